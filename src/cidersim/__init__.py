@@ -1,0 +1,1 @@
+"""Simulation studies with a known truth."""

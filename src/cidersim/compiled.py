@@ -1,0 +1,30 @@
+"""The one way that kernels are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+from cidersim.locations import cache_dir
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Fast maths, less the flags that would let the compiler assume NaN and infinity away.
+_FAST_MATHS = {"reassoc", "contract", "arcp", "nsz", "afn"}
+
+
+def kernel(**options: Any) -> Callable[[Function], Function]:
+    """`numba.njit`, cached outside the package so that a read-only install works."""
+    defaults = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": _FAST_MATHS}
+
+    def decorate(function: Function) -> Function:
+        # numba reads this setting while decorating; other libraries keep their own.
+        config: Any = numba.config
+        chosen = config.CACHE_DIR
+        config.CACHE_DIR = chosen or str(cache_dir() / "kernels")
+        try:
+            return cast(Function, numba.njit(**defaults | options)(function))
+        finally:
+            config.CACHE_DIR = chosen
+
+    return decorate

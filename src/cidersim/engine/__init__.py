@@ -1,0 +1,1 @@
+"""What any study needs: seeds, a runner, executors, a store and tracking."""

@@ -1,0 +1,1 @@
+"""The interaction benchmark: TF → target links that change with a trait."""

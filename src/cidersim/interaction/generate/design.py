@@ -1,0 +1,113 @@
+"""One cell of the benchmark, and how a replicate is drawn from it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from .tf_sources import IndependentTFs, TFSource
+
+Form = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+# Unit variance on a standard normal, and unlike a straight line.
+_CURVES: tuple[Callable[[np.ndarray], np.ndarray], ...] = (
+    lambda v: (np.abs(v) - 0.798) / 0.603,
+    lambda v: np.tanh(2 * v) / 0.797,
+    lambda v: np.sin(1.5 * v) / 0.703,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Replicate:
+    design: "Design"
+    tfs: np.ndarray  # (n, TFs)
+    tgs: np.ndarray  # (n, targets)
+    trait: np.ndarray  # (n,)
+    truth: np.ndarray  # (TFs, targets), True at the planted pairs
+
+
+@dataclass(frozen=True)
+class Design:
+    form: Form
+    n: int
+    beta: float
+    sigma: float
+    mu: float
+    additive_background: bool = False  # whether βX + βT is among the background structures
+    tf_source: TFSource = field(default_factory=IndependentTFs)
+    n_tfs: int = 20
+    n_tgs: int = 80
+    n_true: int = 10
+    # Departures from the published design, all off by default.
+    tfs_per_target: int = 1
+    nonlinear_main_effects: bool = False
+    noise_df: float | None = None  # Student's t with these degrees of freedom, at sd σ
+    noise_growth: float = 0.0  # the noise's log sd rises by this much per sd of the trait
+    trait_skew: float = 0.0  # the trait becomes exp(skew · z), at its former mean and sd
+
+    @property
+    def background_structures(self) -> np.ndarray:
+        """The equally likely structures, a row each: whether it has an X term, and a T term."""
+        return np.array([[0, 0], [1, 0], [0, 1], [1, 1]])[: 4 if self.additive_background else 3]
+
+    @property
+    def main_effect_curves(self) -> tuple[Callable[[np.ndarray], np.ndarray], ...]:
+        """The equally likely shapes of each background term."""
+        return _CURVES if self.nonlinear_main_effects else (np.positive,)
+
+    def noise_sd(self, trait: np.ndarray) -> np.ndarray:
+        """Each sample's noise sd. Their mean square is σ²."""
+        relative = np.exp(self.noise_growth * trait / np.hypot(1, self.mu))
+        return self.sigma * relative / np.sqrt(np.mean(relative**2))
+
+    def draw(self, rng: np.random.Generator) -> Replicate:
+        tfs = self.tf_source.draw(self.n, self.n_tfs, rng)
+        trait = self._draw_trait(rng)
+        truth = self._draw_truth(rng)
+        signal = self._draw_background(tfs, trait, rng)
+        signal[:, truth.any(axis=0)] = 0
+        for tf, tg in np.argwhere(truth):
+            signal[:, tg] += self.form(tfs[:, tf], trait)
+        tgs = self.beta * signal + self._draw_noise(trait, rng)
+        if not np.isfinite(tgs).all():
+            raise ValueError("the form returned values that are not finite")
+        for values in (tfs, tgs, trait):
+            values.flags.writeable = False  # every method must see the same data
+        return Replicate(self, tfs, tgs, trait, truth)
+
+    def _draw_trait(self, rng: np.random.Generator) -> np.ndarray:
+        trait = rng.choice([-self.mu, self.mu], self.n) + rng.standard_normal(self.n)
+        if self.trait_skew == 0:
+            return trait
+        skewed = np.exp(self.trait_skew * trait / np.hypot(1, self.mu)) / self.trait_skew
+        return trait.mean() + trait.std() * (skewed - skewed.mean()) / skewed.std()
+
+    def _draw_truth(self, rng: np.random.Generator) -> np.ndarray:
+        truth = np.zeros((self.n_tfs, self.n_tgs), dtype=bool)
+        targets = rng.choice(self.n_tgs, self.n_true, replace=False)
+        truth[rng.choice(self.n_tfs, self.n_true, replace=False), targets] = True
+        if self.tfs_per_target > 1:
+            for target in targets:
+                free = np.flatnonzero(~truth[:, target])
+                truth[rng.choice(free, self.tfs_per_target - 1, replace=False), target] = True
+        return truth
+
+    def _draw_background(
+        self, tfs: np.ndarray, trait: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        has_tf, has_trait = rng.choice(self.background_structures, self.n_tgs).T
+        drivers = rng.integers(self.n_tfs, size=self.n_tgs)
+        curves = self.main_effect_curves
+        tf_curve, trait_curve = rng.integers(len(curves), size=(2, self.n_tgs))
+        of_tfs = np.stack([curve(tfs) for curve in curves], axis=-1)
+        of_trait = np.stack([curve(trait) for curve in curves], axis=-1)
+        signal = has_tf * of_tfs[:, drivers, tf_curve] + has_trait * of_trait[:, trait_curve]
+        return np.ascontiguousarray(signal)
+
+    def _draw_noise(self, trait: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        shape = (self.n, self.n_tgs)
+        if self.noise_df is None:
+            unit = rng.standard_normal(shape)
+        else:
+            unit = rng.standard_t(self.noise_df, shape) * np.sqrt(1 - 2 / self.noise_df)
+        return self.noise_sd(trait)[:, None] * unit

@@ -1,0 +1,1 @@
+"""Methods that rank TF–target pairs, a file or folder each."""

@@ -1,0 +1,56 @@
+"""What a method is given, and what it returns."""
+
+from abc import ABC, abstractmethod
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Observations:
+    """All that a method sees. Values are finite, and rows are samples."""
+
+    tfs: Floats  # (samples, TFs)
+    tgs: Floats  # (samples, targets)
+    trait: Floats  # (samples,)
+    covariates: Floats | None = None  # (samples, columns), categories already coded
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A method's answer. Every array is (TFs, targets)."""
+
+    score: Floats  # higher is stronger; NaN where the pair could not be scored
+    columns: dict[str, np.ndarray] = field(default_factory=dict)  # statistic, log10_p, ...
+    unscored_reason: str = ""
+
+
+class MethodFailure(RuntimeError):
+    """The method has no answer on these data. The message says why."""
+
+
+class Method(ABC):
+    """A frozen dataclass of settings that scores every TF–target pair."""
+
+    takes_covariates: ClassVar[bool] = False
+    # True when a target's scores do not depend on the other targets, so a scan may use blocks.
+    scores_targets_separately: ClassVar[bool] = False
+
+    @abstractmethod
+    def score(self, data: Observations, rng: np.random.Generator) -> Scores:
+        """Score every pair, leaving `data` as it is. Random steps draw from `rng` alone."""
+
+    def check_size(self, n_samples: int, n_tfs: int, n_tgs: int) -> None:  # noqa: B027
+        """Raise a `UserError` that states the limit, if the job cannot fit."""
+
+    def warm_up(self) -> None:
+        """Compile or load the kernels, so that no timed call pays for it."""
+        rng = np.random.default_rng(0)
+        tfs, tgs, trait = rng.normal(size=(40, 4)), rng.normal(size=(40, 8)), rng.normal(size=40)
+        with suppress(MethodFailure):
+            self.score(Observations(tfs, tgs, trait), rng)

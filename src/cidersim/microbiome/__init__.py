@@ -1,0 +1,1 @@
+"""The microbiome study: cohorts with planted causes, and the pipeline that they test."""
