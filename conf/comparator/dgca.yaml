@@ -1,0 +1,4 @@
+dgca:
+  _target_: cidersim.interaction.methods.dgca.DGCA
+  correlation: pearson  # or spearman
+  permutations: 10

@@ -1,0 +1,2 @@
+diffcorr:
+  _target_: cidersim.interaction.methods.diffcorr.DiffCorr
