@@ -1,0 +1,21 @@
+"""Column headings that common tools write, whatever their case and punctuation."""
+
+import re
+
+_SYMBOLS = ("hgncsymbol", "genesymbol", "genesymbols", "symbol", "genename", "externalgenename")
+# GCT files keep the symbol under Description; elsewhere that is prose, so it comes last.
+SYMBOL_HEADINGS = (*_SYMBOLS, "featurename", "description")
+# These may hold numbers, and must still never be taken for samples.
+_ANNOTATIONS = {
+    *SYMBOL_HEADINGS,
+    *("geneid", "entrez", "entrezid", "entrezgeneid", "ncbitaxid", "taxid", "cladetaxid"),
+    *("chr", "chromosome", "start", "end", "strand", "length", "genelength"),
+}
+
+
+def plain(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading.lower())
+
+
+def is_annotation(heading: str) -> bool:
+    return plain(heading) in _ANNOTATIONS
