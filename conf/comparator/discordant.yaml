@@ -1,0 +1,3 @@
+discordant:
+  _target_: cidersim.interaction.methods.discordant.Discordant
+  correlation: spearman  # or pearson
