@@ -19,13 +19,18 @@ LINES_JUDGED = 200
 Line = tuple[int, str]  # its number in the file, and its text
 
 
+def require_file(path: Path) -> Path:
+    if not path.is_file():
+        raise UserError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
+    return path
+
+
 @contextmanager
 def open_lines(path: Path) -> Iterator[Iterator[Line]]:
     """The lines of a UTF-8 file that are not blank, decompressed as its extension says."""
     if path.suffix.lower() in {".xlsx", ".xls", ".ods"}:
         raise UserError(f"{path} is a workbook. Save the sheet as CSV or tab-separated text.")
-    if not path.is_file():
-        raise UserError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
+    require_file(path)
     try:
         with io.TextIOWrapper(pa.input_stream(path), encoding="utf-8-sig") as text:
             yield ((at, line.rstrip("\n")) for at, line in enumerate(text, 1) if not line.isspace())

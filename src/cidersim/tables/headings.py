@@ -11,6 +11,7 @@ _ANNOTATIONS = {
     *("geneid", "entrez", "entrezid", "entrezgeneid", "ncbitaxid", "taxid", "cladetaxid"),
     *("chr", "chromosome", "start", "end", "strand", "length", "genelength"),
 }
+_GENE_ID = re.compile(r"(ensembl|entrez|hgnc)?(gene|tf|tg|target|feature)?(id|name)?s?(?<=..)")
 
 
 def plain(heading: str) -> str:
@@ -19,3 +20,8 @@ def plain(heading: str) -> str:
 
 def is_annotation(heading: str) -> bool:
     return plain(heading) in _ANNOTATIONS
+
+
+def names_genes(heading: str) -> bool:
+    """Whether a column holds gene ids or symbols."""
+    return plain(heading) in SYMBOL_HEADINGS or _GENE_ID.fullmatch(plain(heading)) is not None

@@ -1,0 +1,60 @@
+"""Counts to log1p(CPM), with the trimmed mean of M-values.
+
+Robinson and Oshlack (2010), Genome Biology 11:R25, at edgeR's default settings.
+"""
+
+import numpy as np
+
+MIN_CPM = 3
+MIN_SHARE_OF_SAMPLES = 0.25
+_TRIM_M, _TRIM_A = 0.3, 0.05
+
+
+def expressed(counts: np.ndarray) -> np.ndarray:
+    """Which genes of (genes, samples) reach 3 CPM in a quarter of the samples."""
+    enough = counts >= MIN_CPM * counts.sum(axis=0) / 1e6
+    return enough.sum(axis=1) >= MIN_SHARE_OF_SAMPLES * counts.shape[1]
+
+
+def log_cpm(counts: np.ndarray) -> np.ndarray:
+    """log1p of counts per million of the TMM-scaled library, (genes, samples)."""
+    cpm = counts * (1e6 / (counts.sum(axis=0) * tmm_factors(counts)))
+    return np.log1p(cpm, out=cpm)
+
+
+def tmm_factors(counts: np.ndarray) -> np.ndarray:
+    """Each sample's scaling factor, from (genes, samples). Their geometric mean is 1."""
+    reference = counts[:, _reference_sample(counts)].copy()
+    log_factors = np.array([_trimmed_mean_m(sample.copy(), reference) for sample in counts.T])
+    return np.exp2(log_factors - log_factors.mean())
+
+
+def _reference_sample(counts: np.ndarray) -> int:
+    """The sample with the most typical upper quartile; in sparse data, the best covered."""
+    seen = counts.any(axis=1)
+    quartiles = np.array([np.quantile(sample[seen], 0.75) for sample in counts.T])
+    quartiles /= counts.sum(axis=0)
+    if np.median(quartiles) == 0:
+        return int(np.argmax([np.sqrt(sample).sum() for sample in counts.T]))
+    return int(np.argmin(np.abs(quartiles - quartiles.mean())))
+
+
+def _trimmed_mean_m(sample: np.ndarray, reference: np.ndarray) -> float:
+    """The precision-weighted mean log2 ratio, over genes of middling ratio and abundance."""
+    in_both = (sample > 0) & (reference > 0)
+    libraries = np.array([[sample.sum()], [reference.sum()]])
+    counts = np.stack([sample[in_both], reference[in_both]])
+    shares = counts / libraries
+    m = np.log2(shares[0] / shares[1])
+    a = np.log2(shares).mean(axis=0)
+    variance = (1 / counts - 1 / libraries).sum(axis=0)
+    kept = _central(m, _TRIM_M) & _central(a, _TRIM_A) & (variance > 0)
+    return float(np.average(m[kept], weights=1 / variance[kept])) if kept.any() else 0.0
+
+
+def _central(values: np.ndarray, trim: float) -> np.ndarray:
+    """What is left once `trim` is cut from each end. Ties go or stay together, by mean rank."""
+    _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    rank = (sizes.cumsum() - (sizes - 1) / 2)[group]
+    cut = int(trim * len(values))
+    return (rank >= cut + 1) & (rank <= len(values) - cut)
