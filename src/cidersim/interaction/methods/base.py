@@ -3,12 +3,16 @@
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from dataclasses import dataclass, field
+from inspect import getfile
 from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cidersim.engine.identity import code_version
+
 Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -48,9 +52,28 @@ class Method(ABC):
     def check_size(self, n_samples: int, n_tfs: int, n_tgs: int) -> None:  # noqa: B027
         """Raise a `UserError` that states the limit, if the job cannot fit."""
 
+    def version(self) -> str:
+        """A hash of the method's code. Stored rows of another version are not reused."""
+        return code_version(getfile(type(self)))
+
     def warm_up(self) -> None:
         """Compile or load the kernels, so that no timed call pays for it."""
         rng = np.random.default_rng(0)
         tfs, tgs, trait = rng.normal(size=(40, 4)), rng.normal(size=(40, 8)), rng.normal(size=40)
         with suppress(MethodFailure):
             self.score(Observations(tfs, tgs, trait), rng)
+
+
+class ScreeningMethod(Method):
+    """A method that can find the strongest pairs for much less than it costs to score all."""
+
+    # A rough score is within this share of 1 + |score|.
+    ROUGHNESS: ClassVar[float] = 0.005
+
+    @abstractmethod
+    def rough_score(self, data: Observations) -> Scores:
+        """Every pair's score, nearly, and no columns. The same pairs are NaN as in `score`."""
+
+    @abstractmethod
+    def score_pairs(self, data: Observations, tfs: Indices, tgs: Indices) -> Scores:
+        """What `score` gives for the listed pairs alone. Every array is (pairs,)."""

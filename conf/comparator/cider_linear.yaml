@@ -1,0 +1,2 @@
+cider_linear:
+  _target_: cidersim.interaction.methods.cider_linear.CiderLinear
