@@ -1,0 +1,2 @@
+cider_bayes:
+  _target_: cidersim.interaction.methods.cider_bayes.CiderBayes
