@@ -1,0 +1,3 @@
+dingo:
+  _target_: cidersim.interaction.methods.dingo.DINGO
+  bootstraps: 100
