@@ -110,7 +110,7 @@ def _read_genes(path: Path) -> list[tuple[str, ...]]:
     headers = [at for at, row in enumerate(rows[:10]) if any(map(_is_heading, row))]
     if headers and any(len(row) > 1 for row in rows[headers[0] :]):
         return _genes_of_table(read_table(path).cells)
-    rows = rows[headers[0] + 1 :] if headers else rows
+    rows = [row for at, row in enumerate(rows) if at not in headers]
     if len(rows) == 1:
         return [(cell,) for cell in rows[0]]
     # Without a header, a line is one gene under one or more names, or one name with spaces.
@@ -118,8 +118,8 @@ def _read_genes(path: Path) -> list[tuple[str, ...]]:
 
 
 def _is_heading(cell: str) -> bool:
-    # TF alone is also the symbol of transferrin.
-    return cell != "TF" and (names_genes(cell) or plain(cell) == _IS_TF)
+    # Three human genes have symbols that read as headings.
+    return cell not in ("TF", "TG", "IDS") and (names_genes(cell) or plain(cell) == _IS_TF)
 
 
 def _genes_of_table(table: pd.DataFrame) -> list[tuple[str, ...]]:

@@ -8,7 +8,7 @@ SYMBOL_HEADINGS = (*_SYMBOLS, "featurename", "description")
 # These may hold numbers, and must still never be taken for samples.
 _ANNOTATIONS = {
     *SYMBOL_HEADINGS,
-    *("geneid", "entrez", "entrezid", "entrezgeneid", "ncbitaxid", "taxid", "cladetaxid"),
+    *("gene", "geneid", "entrez", "entrezid", "entrezgeneid", "ncbitaxid", "taxid", "cladetaxid"),
     *("chr", "chromosome", "start", "end", "strand", "length", "genelength"),
 }
 _GENE_ID = re.compile(r"(ensembl|entrez|hgnc)?(gene|tf|tg|target|feature)?(id|name)?s?(?<=..)")

@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
@@ -40,6 +40,10 @@ class Matrix:
         annotations = {key: [cells[i] for i in rows] for key, cells in self.annotations.items()}
         row_ids = [self.row_ids[i] for i in rows]
         return Matrix(self.values[rows], row_ids, self.column_ids, self.name, annotations)
+
+    def take_columns(self, columns: np.ndarray) -> "Matrix":
+        column_ids = [self.column_ids[i] for i in columns]
+        return replace(self, values=self.values.take(columns, axis=1), column_ids=column_ids)
 
 
 def as_matrix(source: Any, name: str) -> Matrix:

@@ -14,7 +14,8 @@ from cidersim.errors import UserError, unknown_choice
 from cidersim.tables.delimited import CELL_BREAK, Delimited, open_lines
 from cidersim.tables.headings import plain
 from cidersim.tables.matrix import Matrix, as_text
-from cidersim.tables.numbers import NumberReader, is_missing, mostly_numbers
+from cidersim.tables.numbers import MISSING, NumberReader, mostly_numbers
+from cidersim.terminal import notices
 
 _ID_HEADING = re.compile(r"sample|id$", re.IGNORECASE)
 
@@ -50,7 +51,8 @@ class Table:
         return mostly_numbers(self.text(heading).tolist())
 
     def missing(self, heading: str) -> np.ndarray:
-        return np.array([is_missing(cell) for cell in self.text(heading)], dtype=bool)
+        """The gaps of a column of categories, in which "none" and "-" are levels."""
+        return self.text(heading).str.lower().isin(MISSING - {"none", "-"}).to_numpy()
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,15 +97,15 @@ def match_samples(matrix: Matrix, table: Table) -> Matched:
     unread = set(ids) & set(matrix.annotations) - {""}
     if unread and not in_rows:
         raise UserError(f"{matrix.name}: sample {min(unread)!r} holds text in place of numbers.")
+    if in_rows and matrix.annotations:
+        notices.print(f"{matrix.name}: left out the columns of text {list(matrix.annotations)}.")
     matrix = matrix.transposed() if in_rows else matrix
     shared = set(ids) & set(matrix.column_ids) - {""}
     for name, listed in ((matrix.name, matrix.column_ids), (table.name, ids)):
         refuse_duplicates([sample for sample in listed if sample in shared], "sample", name)
-    columns = [at for at, sample in enumerate(matrix.column_ids) if sample in shared]
     only_in_matrix = len(matrix.column_ids) - len(shared)
     if only_in_matrix:
-        kept = [matrix.column_ids[at] for at in columns]
-        matrix = replace(matrix, values=matrix.values[:, columns], column_ids=kept)
+        matrix = matrix.take_columns(np.flatnonzero([key in shared for key in matrix.column_ids]))
     samples = replace(table, cells=table.cells.set_axis(ids).loc[matrix.column_ids])
     return Matched(matrix, samples, only_in_matrix, len(ids) - len(shared))
 

@@ -49,7 +49,9 @@ def _trimmed_mean_m(sample: np.ndarray, reference: np.ndarray) -> float:
     a = np.log2(shares).mean(axis=0)
     variance = (1 / counts - 1 / libraries).sum(axis=0)
     kept = _central(m, _TRIM_M) & _central(a, _TRIM_A) & (variance > 0)
-    return float(np.average(m[kept], weights=1 / variance[kept])) if kept.any() else 0.0
+    if not kept.any():  # one great tie straddles a cut, or no gene is in both samples
+        return float(np.median(m)) if len(m) else 0.0
+    return float(np.average(m[kept], weights=1 / variance[kept]))
 
 
 def _central(values: np.ndarray, trim: float) -> np.ndarray:

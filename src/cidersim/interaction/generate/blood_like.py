@@ -18,12 +18,14 @@ class BloodLikeTFs:
 
     # Evenly spaced quantiles, over TFs, of the loading on the one factor that dominates blood.
     main_loadings: tuple[float, ...] = (
-        -0.75, -0.7, -0.54, -0.39, -0.26, -0.13, -0.04, 0.16, 0.26, 0.42, 0.48, 0.6, 0.68, 0.78, 0.89
+        -0.75, -0.7, -0.54, -0.39, -0.26, -0.13, -0.04, 0.16,
+        0.26, 0.42, 0.48, 0.6, 0.68, 0.78, 0.89
     )  # fmt: skip
     # The lesser factors' shares of the variance that the main one leaves.
     lesser_shares: tuple[float, ...] = (0.2, 0.12, 0.11, 0.05, 0.04, 0.04, 0.03)
     skews: tuple[float, ...] = (
-        -0.93, -0.68, -0.49, -0.32, -0.2, -0.14, -0.12, -0.06, -0.02, 0.0, 0.09, 0.12, 0.22, 0.36, 0.6
+        -0.93, -0.68, -0.49, -0.32, -0.2, -0.14, -0.12, -0.06,
+        -0.02, 0.0, 0.09, 0.12, 0.22, 0.36, 0.6
     )  # fmt: skip
 
     def draw(self, n: int, n_tfs: int, rng: np.random.Generator) -> np.ndarray:
