@@ -4,8 +4,10 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 from cidersim.locations import cache_dir
+from cidersim.terminal import notices
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -28,3 +30,21 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
             config.CACHE_DIR = chosen
 
     return decorate
+
+
+class _Announcer(event.Listener):
+    """Explains the wait, once, when a kernel is not in the cache."""
+
+    announced = False
+
+    def on_start(self, started: Any) -> None:
+        module = str(started.data["dispatcher"].py_func.__module__)
+        if module.startswith("cidersim.") and not self.announced:
+            self.announced = True
+            notices.print("Compiling the numerical kernels. This is done once, within a minute.")
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

@@ -1,10 +1,10 @@
 """Dataclasses from configs, with every name and type checked."""
 
+import pkgutil
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from typing import Any, TypeVar, cast
 
-from hydra.utils import get_class
 from omegaconf import OmegaConf
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
 
@@ -29,4 +29,14 @@ def typed(schema: type[Schema], values: Mapping[str, Any], where: str = "") -> S
 def build(config: Mapping[str, Any], where: str) -> Any:
     """The dataclass that `_target_` names, holding the config's other keys."""
     settings = dict(config)
-    return typed(get_class(settings.pop("_target_")), settings, where)
+    target = settings.pop("_target_", None)
+    try:
+        schema = pkgutil.resolve_name(str(target))
+    except (AttributeError, ImportError, ValueError) as error:
+        raise UserError(f"{where}._target_: cannot import {target}: {error}.") from None
+    if not (isinstance(schema, type) and is_dataclass(schema)):
+        raise UserError(
+            f"{where}._target_: {target} is not a dataclass. For a plain function, "
+            "write '_target_: cidersim.PythonFunction' and name it under 'function'."
+        )
+    return typed(schema, settings, where)

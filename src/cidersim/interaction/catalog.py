@@ -1,14 +1,18 @@
 """Methods by name, built from the same YAML files that the benchmark composes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from omegaconf import OmegaConf
 
+from cidersim.engine.configs import anchor_files, one_line_errors
 from cidersim.engine.typed import build
 from cidersim.errors import UserError, unknown_choice
 from cidersim.interaction.methods.base import Method
+from cidersim.interaction.methods.python_function import LiveFunction
 from cidersim.locations import CONF_DIR
 
 
@@ -19,24 +23,37 @@ def method_configs() -> dict[str, dict[str, Any]]:
     return {name: config[name] for name, config in loaded.items() if name in config}
 
 
-def build_method(name: str, config: Mapping[str, Any]) -> Method:
-    return build(config, f"comparator.{name}")
+def build_method(name: str, config: Any) -> Method:
+    if not isinstance(config, Mapping):
+        raise UserError(f"A comparator's YAML must hold its name and, below that, its '{name}'.")
+    method = build(config, f"comparator.{name}")
+    if not isinstance(method, Method):
+        raise UserError(f"comparator.{name}._target_ must be a subclass of Method.")
+    return method
 
 
-def load_method(name: str | Path, **settings: Any) -> Method:
-    """A built-in method by name, or the one in a user's YAML file, with `settings` changed."""
-    if Path(name).suffix == ".yaml":
+def load_method(method: str | Path | Method | Callable[..., Any], **settings: Any) -> Method:
+    """A method for a user's own data: a built-in name, a YAML file, an object or a function."""
+    if isinstance(method, Method):
+        return replace(method, **settings) if settings else method  # type: ignore[type-var]
+    if callable(method):
+        return LiveFunction(partial(method, **settings))
+    name = str(method)
+    if name.endswith((".yaml", ".yml")):
         configs = _read(Path(name))
-        if len(configs) != 1:
-            raise UserError(f"{name} must describe exactly one method.")
-        [(name, config)] = configs.items()
+        if not isinstance(configs, dict) or len(configs) != 1:
+            raise UserError(f"{name} must hold one method's name and, below that, its settings.")
+        [name] = configs
     else:
         configs = method_configs()
+        configs.pop("oracle", None)  # it must be told a simulation's design
         if name not in configs:
             raise unknown_choice("method", name, configs)
-        config = configs[str(name)]
-    return build_method(str(name), config | settings)
+    return build_method(name, configs[name] | settings)
 
 
 def _read(file: Path) -> Any:
-    return OmegaConf.to_container(OmegaConf.load(file))
+    with one_line_errors():
+        config = OmegaConf.to_container(OmegaConf.load(file), resolve=True)
+    anchor_files(config, [file.parent])
+    return config

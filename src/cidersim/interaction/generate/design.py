@@ -71,8 +71,6 @@ class Design:
         tgs = self.beta * signal + self._draw_noise(trait, rng)
         if not np.isfinite(tgs).all():
             raise ValueError("the form returned values that are not finite")
-        for values in (tfs, tgs, trait):
-            values.flags.writeable = False  # every method must see the same data
         return Replicate(self, tfs, tgs, trait, truth)
 
     def _draw_trait(self, rng: np.random.Generator) -> np.ndarray:

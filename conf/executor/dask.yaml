@@ -1,0 +1,3 @@
+_target_: cidersim.engine.executors.dask.DaskExecutor
+jobs: ${jobs}
+address: null  # a running scheduler, such as tcp://head:8786; null starts a local cluster

@@ -1,0 +1,2 @@
+_target_: cidersim.engine.executors.local.LocalExecutor
+jobs: ${jobs}

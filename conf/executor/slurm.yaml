@@ -1,0 +1,11 @@
+defaults:
+  - dask
+  - _self_
+
+# Arguments of dask_jobqueue.SLURMCluster. `jobs` is the number of SLURM jobs.
+slurm:
+  cores: 8
+  memory: 8GB
+  walltime: "04:00:00"
+  queue: null
+  account: null

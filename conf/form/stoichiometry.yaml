@@ -1,0 +1,4 @@
+name: stoichiometry
+function: cidersim.interaction.generate.forms.stoichiometry
+formula: β · exp(−(X − T)² / 2)
+stages: [3, 4]

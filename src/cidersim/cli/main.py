@@ -1,0 +1,48 @@
+"""`cidersim`: Hydra overrides run a study, and a leading word picks another command."""
+
+import sys
+
+import typer
+
+from cidersim.cli import power, replay, report, run, scan
+from cidersim.cli.guard import plain_errors
+from cidersim.errors import unknown_choice
+
+HELP = """Would this method have found the effect, and would it have reported one from noise?
+
+\b
+Hydra overrides run the benchmark:
+  cidersim stage=3 form=quadratic sep=v2
+  cidersim -m stage=3,4 form=tanh,quadratic sep=v1,v2 data=blood_like
+  cidersim stage=1 'comparator=[cider_linear,diffcorr]' 'grid.n=[50,200]'
+  cidersim experiment=paper
+"""
+
+COMMANDS = {
+    "run": run.run,
+    "scan": scan.scan,
+    "report": report.report,
+    "track": report.track,
+    "replay": replay.replay,
+    "power": power.power,
+}
+
+
+def main() -> None:
+    app = typer.Typer(
+        help=f"{HELP}\n{run.choices_help()}",
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    for name, command in COMMANDS.items():
+        app.command(name)(command)
+    arguments = sys.argv[1:]
+    with plain_errors():
+        first = arguments[0] if arguments else "--"
+        if first.isidentifier() and first not in COMMANDS:
+            raise unknown_choice("command", first, [*COMMANDS, "or overrides such as stage=3"])
+        if first not in (*COMMANDS, "-h", "--help"):
+            arguments.insert(0, "run")
+        app(arguments, prog_name="cidersim")

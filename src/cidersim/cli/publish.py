@@ -1,0 +1,50 @@
+"""What follows the computing: the answer on screen, the report, and MLflow's view."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+from cidersim.cli.printing import print_paths, print_section
+from cidersim.engine import tracking
+from cidersim.engine.planning import Run
+from cidersim.engine.results import Results, read_results
+from cidersim.errors import UserError
+from cidersim.report.export import export
+from cidersim.report.studies import report_of, write_report
+from cidersim.terminal import notices
+
+
+def publish(run: Run) -> None:
+    folder, settings = run.output_dir, run.settings.tracking
+    results = read_results(folder)
+    paths: list[tuple[str, object]] = [("Store", folder / "store")]
+    for study, asked_for in results.asked_for(run.sweeps).by_study():
+        answer = report_of(study).answer(asked_for)
+        print_section(answer)
+        paths += [("Answer", file) for file in export([answer], folder / "answers", "svg")]
+    paths.append(("Report", write_report(results, folder)[0]))
+    if settings.enabled:
+        try:
+            track(results, folder, settings.uri, {sweep.id for sweep in run.sweeps})
+        except UserError as error:
+            notices.print(f"Warning: {error}")
+        else:
+            paths.append(("MLflow", settings.uri or tracking.ui_command(folder)))
+    print_paths(paths)
+
+
+def track(results: Results, folder: Path, uri: str | None, sweep_ids: Collection[str]) -> None:
+    sweeps = (
+        tracking.TrackedSweep(
+            sweep, report_of(sweep.study).curves(replace(results, rows=rows)), rows
+        )
+        for sweep, rows in results.by_sweep()
+        if sweep.id in sweep_ids
+    )
+    try:
+        tracking.track(sweeps, folder, uri)
+    except Exception as error:  # MLflow passes on whatever its database or network raises
+        raise UserError(
+            f"MLflow was not updated ({' '.join(str(error).split())[:200]}). The results are safe "
+            f"in the store, and `cidersim track {folder}` fills MLflow from it."
+        ) from None

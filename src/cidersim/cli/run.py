@@ -1,0 +1,79 @@
+"""The default command: run the sweeps that Hydra overrides describe."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from textwrap import fill
+from typing import Annotated
+
+import typer
+
+from cidersim.locations import CONF_DIR, EXPERIMENTS_DIR
+from cidersim.terminal import notices
+
+Overrides = Annotated[list[str] | None, typer.Argument(help="Hydra overrides, as key=value.")]
+ConfigDir = Annotated[
+    Path | None,
+    typer.Option("--config-dir", "-cd", help="A folder with your own comparator/, form/, ..."),
+]
+
+
+def run(
+    overrides: Overrides = None,
+    multirun: Annotated[
+        bool, typer.Option("--multirun", "-m", help="Sweep over comma-separated values.")
+    ] = False,
+    config_dir: ConfigDir = None,
+    cfg: Annotated[
+        str | None, typer.Option(metavar="job", help="Print the composed config and stop.")
+    ] = None,
+) -> None:
+    """Run a study (the default, so the word may be left out)."""
+    if cfg is None:
+        run_overrides(overrides or [], multirun, config_dir)
+        return
+    from omegaconf import OmegaConf
+
+    from cidersim.engine.configs import compose_sweeps
+
+    print(
+        *map(OmegaConf.to_yaml, compose_sweeps(overrides or [], multirun, config_dir)), sep="---\n"
+    )
+
+
+def run_overrides(
+    overrides: Sequence[str], multirun: bool = False, config_dir: Path | None = None
+) -> None:
+    """Compute what the store lacks, print the answer, and write the report and MLflow's view."""
+    from cidersim.engine import launchers
+    from cidersim.engine.configs import compose_sweeps
+    from cidersim.engine.planning import plan_runs
+
+    configs = compose_sweeps(overrides, multirun, config_dir)
+    runs = plan_runs(configs)
+    try:
+        if launchers.names_launcher(overrides):
+            launchers.launch(configs, overrides)
+        else:
+            for each in runs:
+                each.compute()
+    except (KeyboardInterrupt, OSError):
+        notices.print("Stopped. Finished work is kept, and the same command resumes.")
+        raise
+    from cidersim.cli.publish import publish
+
+    for each in runs:
+        publish(each)
+
+
+def choices_help() -> str:
+    folders = {name: CONF_DIR / name for name in ("stage", "form", "sep", "grid", "comparator")}
+    folders |= {name: CONF_DIR / name for name in ("data", "executor")}
+    lines = {
+        name: ", ".join(sorted(file.stem for file in folder.glob("*.yaml")))
+        for name, folder in (folders | {"experiment": EXPERIMENTS_DIR}).items()
+    }
+    lines["settings"] = "replicates, seed, jobs, output_dir, and all that --cfg job prints"
+    return "\b\n" + "\n".join(
+        fill(text, 76, initial_indent=f"{name:<12}", subsequent_indent=" " * 12)
+        for name, text in lines.items()
+    )

@@ -1,0 +1,26 @@
+"""CSV files that are safe to open in a spreadsheet."""
+
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from cidersim.files import atomic_write
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    table = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
+    columns = [_as_text(column) for column in table.columns]
+    with atomic_write(path) as file:
+        pyarrow.csv.write_csv(pa.table(columns, names=table.column_names), file)
+
+
+def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if column.type not in (pa.string(), pa.large_string()):
+        return column
+    return pc.replace_substring_regex(column, r"^([=+@\t\r-])", r"'\1")

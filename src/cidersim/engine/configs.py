@@ -1,0 +1,174 @@
+"""From Hydra overrides to the resolved config of each sweep."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import hydra
+from hydra.core.config_store import ConfigStore
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
+from hydra.errors import ConfigCompositionException, HydraException, MissingConfigException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
+from yaml import YAMLError
+
+from cidersim.errors import UserError, unknown_choice
+from cidersim.locations import CONF_DIR, EXPERIMENTS_DIR
+
+Config = dict[str, Any]
+Choice = dict[str, str]  # key → its override, for one sweep
+
+MAX_SWEEPS = 2000
+
+
+def compose_sweeps(
+    overrides: Sequence[str], multirun: bool = False, config_dir: Path | None = None
+) -> list[Config]:
+    """A config for each sweep that the overrides, and the experiment that they name, ask for."""
+    with one_line_errors(), hydra_session():
+        search_path = [] if config_dir is None else [_search_path(config_dir)]
+        configs = []
+        for choice in _expand([*search_path, *overrides], multirun):
+            composed = _compose(choice)
+            if lines := _listed_sweeps(composed):
+                configs += [_resolve(_compose(each)) for each in _narrow(lines, choice)]
+            else:
+                configs.append(_resolve(composed))
+        return configs
+
+
+@contextmanager
+def hydra_session() -> Iterator[None]:
+    _register_experiments()
+    # A caller may be a Hydra application itself; its instance is put back afterwards.
+    theirs = GlobalHydra.instance().hydra
+    GlobalHydra.instance().clear()
+    try:
+        with hydra.initialize_config_dir(str(CONF_DIR), version_base="1.3"):
+            yield
+    finally:
+        GlobalHydra.instance().hydra = theirs
+
+
+def group_options(group: str) -> list[str]:
+    return sorted(GlobalHydra.instance().config_loader().get_group_options(group))
+
+
+def anchor_files(node: Any, folders: Sequence[Path]) -> None:
+    """Make each `file` absolute: beside the YAML file that names it, or in the current folder."""
+    if not isinstance(node, dict):
+        return
+    for child in node.values():
+        anchor_files(child, folders)
+    if isinstance(node.get("file"), str):
+        file = Path(node["file"]).expanduser()
+        found = (folder / file for folder in folders if (folder / file).exists())
+        node["file"] = str(next(found, file).resolve())
+
+
+@cache
+def _register_experiments() -> None:
+    for file in EXPERIMENTS_DIR.glob("*.yaml"):
+        ConfigStore.instance().store(file.stem, OmegaConf.load(file), "experiment", "_global_")
+
+
+def _search_path(config_dir: Path) -> str:
+    if not config_dir.is_dir():
+        raise UserError(f"--config-dir {config_dir} is not a folder.")
+    return f"hydra.searchpath=[{quoted(f'file://{config_dir.resolve()}')}]"
+
+
+def quoted(text: object) -> str:
+    """Any text as the value of an override."""
+    from hydra.core.override_parser.types import Quote, QuotedString
+
+    return QuotedString(str(text), Quote.single).with_quotes()
+
+
+def _expand(overrides: Sequence[str], multirun: bool) -> list[Choice]:
+    parser = OverridesParser.create(GlobalHydra.instance().config_loader())
+    choices: list[Choice] = [{}]
+    for override in parser.parse_overrides(list(overrides)):
+        key = override.get_key_element()
+        if override.is_sweep_override() and not multirun:
+            raise UserError(
+                f"'{override.input_line}' has several values. Add -m to sweep over them, "
+                f"or write a list as '{key}=[a,b]'."
+            )
+        variants = _variants(override)
+        if len(choices) * len(variants) > MAX_SWEEPS:
+            raise UserError(f"One command runs at most {MAX_SWEEPS:,} sweeps.")
+        choices = [choice | {key: variant} for choice in choices for variant in variants]
+    return choices
+
+
+def _variants(override: Override) -> list[str]:
+    key = override.get_key_element()
+    if override.is_sweep_override():
+        values = list(override.sweep_string_iterator())
+    elif isinstance(override.value(), int):
+        values = [override.get_value_string()]
+    else:
+        return [str(override.input_line)]
+    # Hydra takes only text as a group's choice, and reads stage=3 as a number.
+    is_group = any(value.isdigit() for value in values) and group_options(override.key_or_group)
+    return [f"{key}={quoted(value) if is_group and value.isdigit() else value}" for value in values]
+
+
+def _listed_sweeps(composed: DictConfig) -> list[list[str]]:
+    if params := composed.hydra.sweeper.get("params"):
+        return [[f"{key}={values}" for key, values in params.items()]]
+    return [shlex.split(line) for line in composed.sweeps]
+
+
+def _narrow(lines: list[list[str]], choice: Choice) -> list[Choice]:
+    """An experiment's sweeps. An override of a key that it sweeps picks among them."""
+    listed = [each for line in lines for each in _expand(line, multirun=True)]
+    agreeing = [each for each in listed if each | choice == choice | each]
+    if agreeing:
+        return [choice | each for each in agreeing]
+    return list({str(each | choice): each | choice for each in listed}.values())
+
+
+def _compose(choice: Choice) -> DictConfig:
+    try:
+        return hydra.compose("config", list(choice.values()), return_hydra_config=True)
+    except MissingConfigException as error:
+        group, _, name = str(error.missing_cfg_file).rpartition("/")
+        raise unknown_choice(group, name, group_options(group)) from None
+    except ConfigCompositionException as error:
+        cause = error.__cause__
+        if isinstance(cause, ConfigAttributeError | ConfigKeyError) and cause.parent_node:
+            siblings = [key for key in dir(cause.parent_node) if key not in ("hydra", "_target_")]
+            raise unknown_choice("setting", cause.full_key, siblings) from None
+        raise
+
+
+def _resolve(composed: DictConfig) -> Config:
+    own = OmegaConf.masked_copy(composed, [str(key) for key in composed if key != "hydra"])
+    config: Any = OmegaConf.to_container(own, resolve=True, throw_on_missing=True)
+    sources = [Path(source.path) for source in composed.hydra.runtime.config_sources]
+    for group, node in config.items():
+        anchor_files(node, [source / group for source in sources])
+    config["output_dir"] = str(Path(str(config["output_dir"])).expanduser().resolve())
+    return dict(config)
+
+
+@contextmanager
+def one_line_errors() -> Iterator[None]:
+    try:
+        yield
+    except (HydraException, OmegaConfBaseException, YAMLError) as error:
+        text = str(error).split("\nSee https://")[0].split("\n    full_key")[0]
+        overridden = getattr(error, "override", None)
+        raise UserError(
+            f"Cannot read '{overridden}': {text}. Put quotes around a value with special "
+            "characters, as in \"key='a (b)'\"."
+            if overridden
+            else text
+        ) from None

@@ -1,0 +1,45 @@
+"""The settings that every study has. A study's own config extends this class."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from cidersim.engine.typed import typed
+from cidersim.errors import UserError
+
+MAX_REPLICATES = 1_000_000
+MAX_JOBS = 4096
+
+
+@dataclass
+class Tracking:
+    enabled: bool
+    uri: str | None
+
+
+@dataclass
+class RunSettings:
+    study: dict[str, Any]
+    executor: dict[str, Any]
+    tracking: Tracking
+    seed: int
+    replicates: int
+    jobs: int | None
+    output_dir: str
+    retry_failed: bool
+    sweeps: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        require_between("replicates", self.replicates, 1, MAX_REPLICATES)
+        require_between("seed", self.seed, 0, 2**63 - 1)
+        if self.jobs is not None:
+            require_between("jobs", self.jobs, 1, MAX_JOBS)
+
+
+def run_settings(config: Mapping[str, Any]) -> RunSettings:
+    return typed(RunSettings, {item.name: config[item.name] for item in fields(RunSettings)})
+
+
+def require_between(name: str, value: float, lowest: float, highest: float) -> None:
+    if not lowest <= value <= highest:
+        raise UserError(f"{name} must be from {lowest:,} to {highest:,}, not {value}.")

@@ -1,0 +1,110 @@
+"""MLflow as a view of the store: a run for each sweep, written in batches from one process."""
+
+import os
+import re
+import shlex
+import sys
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+from filelock import FileLock
+
+from cidersim.csv_export import write_csv
+from cidersim.engine.results import StoredSweep
+
+Curves = Mapping[str, Mapping[int, float]]  # metric name → step → value
+
+
+@dataclass(frozen=True)
+class TrackedSweep:
+    sweep: StoredSweep
+    curves: Curves
+    rows: pd.DataFrame
+
+
+def local_uri(output_dir: Path) -> str:
+    return f"sqlite:///{(output_dir / 'mlflow.db').resolve()}"
+
+
+def ui_command(output_dir: Path) -> str:
+    mlflow = [sys.executable, "-m", "mlflow", "ui", "--backend-store-uri", local_uri(output_dir)]
+    return f"MLFLOW_DISABLE_TELEMETRY=true {shlex.join(mlflow)}"
+
+
+def track(sweeps: Iterable[TrackedSweep], output_dir: Path, uri: str | None = None) -> None:
+    """Bring each sweep's MLflow run up to date, on SQLite in `output_dir` or at `uri`."""
+    os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+    # By default MLflow retries a dead server for minutes.
+    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
+    os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "20")
+    os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "ERROR")
+    os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
+    from mlflow import MlflowClient
+
+    # Two processes that first open one SQLite file race to create its tables.
+    with FileLock(output_dir / "store" / "mlflow.lock"):
+        client = MlflowClient(uri or local_uri(output_dir))
+        artifacts = None if uri else (output_dir / "mlartifacts").resolve().as_uri()
+        for tracked in sweeps:
+            study = tracked.sweep.study
+            experiment = client.get_experiment_by_name(study)
+            if experiment is None:
+                experiment_id = client.create_experiment(study, artifacts, _EXPERIMENT_TAGS)
+            else:
+                experiment_id = experiment.experiment_id
+            _log(client, experiment_id, tracked)
+
+
+_NOT_IN_NAMES = re.compile(r"[^\w./ -]+")
+# Without this the UI opens on its view for language-model traces, which is empty.
+_EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
+
+
+def _log(client: Any, experiment_id: str, tracked: TrackedSweep) -> None:
+    from mlflow.entities import Metric, Param
+
+    sweep, rows = tracked.sweep, tracked.rows
+    tags = {"sweep_id": sweep.id, "output_dir": str(sweep.config["output_dir"])}
+    contents = str(pd.util.hash_pandas_object(rows[["run_id", "method_id"]], index=False).sum())
+    earlier = [
+        run
+        for run in client.search_runs([experiment_id], f"tags.sweep_id = '{sweep.id}'")
+        if run.data.tags.get("output_dir") == tags["output_dir"]
+    ]
+    if any(run.data.tags.get("contents") == contents for run in earlier):
+        return
+    run_id = client.create_run(experiment_id, tags=tags, run_name=sweep.name).info.run_id
+    now = int(time.time() * 1000)
+    client.log_batch(
+        run_id,
+        metrics=[
+            Metric(_NOT_IN_NAMES.sub("_", name), value, now, step)
+            for name, curve in tracked.curves.items()
+            for step, value in curve.items()
+        ],
+        params=[Param(name, str(value)[:6000]) for name, value in _parameters(tracked).items()],
+    )
+    client.log_dict(run_id, sweep.config, "config.json")
+    with TemporaryDirectory() as folder:
+        write_csv(rows, Path(folder, "replicates.csv"))
+        client.log_artifacts(run_id, folder)
+    client.set_tag(run_id, "contents", contents)  # last, so that a broken-off run is done again
+    client.set_terminated(run_id)
+    for run in earlier:
+        client.delete_run(run.info.run_id)
+
+
+def _parameters(tracked: TrackedSweep) -> dict[str, Any]:
+    sweep, rows = tracked.sweep, tracked.rows
+    settings = pd.json_normalize(sweep.settings).to_dict("records")[0]
+    varied = {
+        name: ", ".join(map(str, rows[name].unique()))
+        for name in [*sweep.coordinates, "method", "version"]
+    }
+    counts = {"seed": sweep.seed, "replicates": rows["replicate"].max() + 1}
+    return {str(name): value for name, value in settings.items()} | sweep.labels | varied | counts

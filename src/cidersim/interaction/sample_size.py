@@ -1,0 +1,78 @@
+"""The smallest n at which a rising curve, measured with noise, reaches a target."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+
+SMALLEST_N = 10
+FIRST_REPLICATES = 10
+MOST_REPLICATES = 320  # at one size
+_RUNGS_PER_DOUBLING = 4  # so close that the curve is straight between two rungs
+_WIDEST_INTERVAL = 1.2  # its upper end over its lower
+_DRAWS = 400
+_SMALLEST_ERROR = 1e-3
+
+
+@dataclass
+class SampleSizeSearch:
+    """Climbs by doubling, then spends replicates where the crossing may be."""
+
+    target: float
+    largest_n: int
+    scores: dict[int, np.ndarray] = field(default_factory=dict)  # by n; the caller fills this
+
+    def next_probes(self) -> dict[int, int]:
+        """How many replicates to have at which sizes. Empty when the search is over."""
+        reached = any(scores.mean() >= self.target for scores in self.scores.values())
+        if not reached and self.largest_n not in self.scores:
+            n = 2 * max(self.scores) if self.scores else SMALLEST_N
+            return {min(n, self.largest_n): FIRST_REPLICATES}
+        estimate, low, high = self.crossing()
+        if np.isinf(low):
+            return {}
+        around = self._rungs_around(estimate)
+        if high <= _WIDEST_INTERVAL * low and all(
+            self._count(n) > FIRST_REPLICATES for n in around
+        ):
+            return {}
+        unsettled = around | self._rungs_around(low) | self._rungs_around(high)
+        return {
+            n: max(2 * self._count(n), FIRST_REPLICATES)
+            for n in sorted(unsettled)
+            if self._count(n) < MOST_REPLICATES
+        }
+
+    def crossing(self) -> tuple[float, float, float]:
+        """The estimate and its 95% interval. Infinity stands for beyond the largest n."""
+        sizes = np.array(sorted(self.scores))
+        samples = [self.scores[n] for n in sizes]
+        counts = np.array([len(sample) for sample in samples])
+        means = np.array([sample.mean() for sample in samples])
+        errors = np.array([sample.std(ddof=1) for sample in samples]) / np.sqrt(counts)
+        noise = np.random.default_rng(0).standard_t(counts - 1, (_DRAWS, len(sizes)))
+        curves = means + noise * np.maximum(errors, _SMALLEST_ERROR)
+        drawn = [self._cross(sizes, curve, counts) for curve in curves]
+        low, high = np.quantile(drawn, [0.025, 0.975], method="nearest")
+        estimate = self._cross(sizes, means, counts)
+        return estimate, min(low, estimate), max(high, estimate)
+
+    def _cross(self, sizes: np.ndarray, means: np.ndarray, counts: np.ndarray) -> float:
+        rising = isotonic_regression(means, weights=counts).x
+        if rising[-1] < self.target:
+            return np.inf
+        if rising[0] >= self.target:
+            return float(sizes[0])
+        return float(np.exp(np.interp(self.target, rising, np.log(sizes))))
+
+    def _rungs_around(self, n: float) -> set[int]:
+        if np.isinf(n):  # the curve may yet cross just above the sizes tried
+            n = 2 * max(self.scores)
+        place = np.log2(n / SMALLEST_N) * _RUNGS_PER_DOUBLING
+        rungs = SMALLEST_N * 2 ** (
+            np.array([np.floor(place), np.ceil(place)]) / _RUNGS_PER_DOUBLING
+        )
+        return {min(round(rung), self.largest_n) for rung in rungs.tolist()}
+
+    def _count(self, n: int) -> int:
+        return len(self.scores.get(n, ()))

@@ -1,0 +1,131 @@
+"""The interaction benchmark as a sweep for the engine."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from inspect import getfile
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from cidersim.engine.identity import code_version, digest
+from cidersim.engine.sweep import Cell, Comparator, Sweep
+from cidersim.engine.typed import build
+from cidersim.engine.user_code import NamedFunction
+from cidersim.errors import UserError
+from cidersim.interaction import metrics
+from cidersim.interaction.catalog import build_method
+from cidersim.interaction.config import BenchmarkConfig, benchmark_config
+from cidersim.interaction.generate import Design, IndependentTFs, Replicate
+from cidersim.interaction.methods.base import Method, MethodFailure, Observations, Scores
+from cidersim.interaction.real_tfs import LoadedTFs
+
+_SIMULATED = LoadedTFs(
+    source=IndependentTFs(), label="simulated", n_donors=None, n_tfs=None, provenance={}
+)
+_SURFACE_AXIS = np.linspace(-3, 3, 41)
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """Shows a method the data, and then holds its ranking against the truth."""
+
+    method: Method
+
+    def warm_up(self) -> None:
+        self.method.warm_up()
+
+    def scores(self, replicate: Replicate, rng: np.random.Generator) -> Scores:
+        method: Any = self.method
+        if getattr(method, "told_design", False):
+            method = method.given(replicate.design)
+        scores: Scores = method.score(observations(replicate), rng)
+        if np.isnan(scores.score).all():
+            raise MethodFailure(f"no pair was scored: {scores.unscored_reason}")
+        return scores
+
+    def evaluate(self, replicate: Replicate, rng: np.random.Generator) -> dict[str, float]:
+        return metrics.all_metrics(self.scores(replicate, rng), replicate.truth)
+
+
+def observations(replicate: Replicate) -> Observations:
+    # Copies, so that no method can change what the next one sees.
+    return Observations(replicate.tfs.copy(), replicate.tgs.copy(), replicate.trait.copy())
+
+
+def plan(config: Mapping[str, Any]) -> Sweep:
+    checked = benchmark_config(config)
+    form = NamedFunction.find(checked.form.function, checked.form.file)
+    surface = _surface(form)
+    comparators = [_comparator(name, checked) for name in checked.comparator]
+    tfs = load_tfs(checked)
+    generator = checked.generator
+    names = {"stage": checked.stage.number, "form": checked.form.name, "sep": checked.sep.name}
+    shared = {"mu": checked.sep.mu, "additive_background": checked.stage.additive_background}
+    # Defaults are left out, so that a new option changes no stored id or seed.
+    defaults = {item.name: item.default for item in fields(Design)}
+    shared |= {name: value for name, value in asdict(generator).items() if value != defaults[name]}
+    sizes = sorted({min(n, tfs.n_donors or n) for n in checked.grid.n})
+    grid = product(sizes, sorted(set(checked.grid.beta)), sorted(set(checked.grid.sigma)))
+    points = [{"n": n, "beta": beta, "sigma": sigma} for n, beta, sigma in grid]
+    arguments: Any = shared | {"form": form, "tf_source": tfs.source}
+    return Sweep(
+        study="interaction",
+        name="stage {stage}, {form}, {sep}".format(**names),
+        labels=names | {"tf_source": tfs.label, "mu": checked.sep.mu} | _counts(checked),
+        settings=names | shared | {"tfs": tfs.provenance},
+        version=digest(code_version(getfile(Design), getfile(type(tfs.source))), form.version),
+        cells=[Cell(point, Design(**point, **arguments)) for point in points],
+        comparators=comparators,
+        replicates=checked.replicates,
+        seed=checked.seed,
+        config=config,
+        details={"surface": surface, "n_donors": tfs.n_donors, "n_source_tfs": tfs.n_tfs},
+    )
+
+
+def load_tfs(config: BenchmarkConfig) -> LoadedTFs:
+    if not config.stage.real_tfs:
+        return _SIMULATED
+    tfs: LoadedTFs = build(config.data, "data").load()
+    if tfs.n_tfs is not None and tfs.n_tfs < config.generator.n_tfs:
+        raise UserError(
+            f"{tfs.label} has {tfs.n_tfs} usable TFs, "
+            f"fewer than generator.n_tfs={config.generator.n_tfs}."
+        )
+    return tfs
+
+
+def _counts(config: BenchmarkConfig) -> dict[str, Any]:
+    generator = config.generator
+    chance = generator.n_true * generator.tfs_per_target / (generator.n_tfs * generator.n_tgs)
+    return {name: getattr(generator, name) for name in ("n_tfs", "n_tgs", "n_true")} | {
+        "chance": chance
+    }
+
+
+def _comparator(name: str, config: BenchmarkConfig) -> Comparator:
+    if not re.fullmatch(r"\w[\w.-]{0,59}", name):
+        raise UserError(f"Name the comparator '{name}' with up to 60 letters, digits, _ . or -.")
+    method: Any = build_method(name, config.comparator[name])
+    method.check_size(max(config.grid.n), config.generator.n_tfs, config.generator.n_tgs)
+    # A file counts by its contents, so that moving it invalidates nothing.
+    settings = {key: value for key, value in asdict(method).items() if key != "file"}
+    version = digest(method.version(), code_version(getfile(metrics)))
+    return Comparator(name, settings, version, Scoring(method))
+
+
+def _surface(form: NamedFunction) -> dict[str, Any]:
+    """The form on a grid, a row for each trait value. This also tries a user's form out."""
+    x, t = (values.ravel() for values in np.meshgrid(_SURFACE_AXIS, _SURFACE_AXIS))
+    function = form.load()
+    try:
+        heights = np.asarray(function(x, t), dtype=float).reshape(len(_SURFACE_AXIS), -1)
+        heights = np.broadcast_to(heights, (len(_SURFACE_AXIS),) * 2)
+    except Exception as error:
+        raise UserError(
+            f"The form {form.name} must take two arrays, x and t, and return one of the same "
+            f"length: {type(error).__name__}: {error}"
+        ) from None
+    return {"axis": _SURFACE_AXIS.tolist(), "heights": np.nan_to_num(heights).round(4).tolist()}

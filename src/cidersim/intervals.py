@@ -1,0 +1,74 @@
+"""95% intervals for means over replicates."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit, logit, ndtri, stdtrit
+
+Interval = tuple[np.ndarray, np.ndarray]
+
+RESAMPLES = 1000
+_UPPER_TAIL = 0.975
+_AP_JUMP = 0.05
+_WEIGHTS_AT_ONCE = 2_000_000
+
+
+def t_interval(mean: ArrayLike, error: ArrayLike, df: ArrayLike) -> Interval:
+    """Student's interval around a mean with the standard error `error`."""
+    reach = stdtrit(df, _UPPER_TAIL) * np.asarray(error)
+    return np.asarray(mean) - reach, np.asarray(mean) + reach
+
+
+def bounded_interval(mean: ArrayLike, error: ArrayLike, df: ArrayLike) -> Interval:
+    """For scores from 0 to 1: Student's interval on the logit scale, which follows their skew."""
+    mean, error = np.asarray(mean), np.asarray(error)
+    margin = np.clip(error, 1e-12, 0.5)  # the logit's slope is no guide closer to a bound
+    centre = np.clip(mean, margin, 1 - margin)
+    low, high = t_interval(logit(centre), error / (centre * (1 - centre)), df)
+    return np.minimum(expit(low), mean), np.maximum(expit(high), mean)
+
+
+def map_interval(mean: ArrayLike, error: ArrayLike, df: ArrayLike, count: ArrayLike) -> Interval:
+    """For a mean of `count` average precisions.
+
+    AP moves in jumps that a few replicates can all miss, so one such jump is added to the spread.
+    """
+    return bounded_interval(mean, np.hypot(error, _AP_JUMP / np.asarray(count)), df)
+
+
+def proportion_interval(share: ArrayLike, trials: ArrayLike) -> Interval:
+    """Wilson's score interval."""
+    share = np.asarray(share)
+    weight = ndtri(_UPPER_TAIL) ** 2 / np.asarray(trials)
+    centre = (share + weight / 2) / (1 + weight)
+    reach = np.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
+    return np.clip(centre - reach, 0, share), np.clip(centre + reach, share, 1)
+
+
+def bootstrap_means(values: np.ndarray) -> np.ndarray:
+    """Resampled means of each row, skipping NaN: (groups, replicates) → (groups, RESAMPLES).
+
+    Rows of one length share their resamples, which makes the bootstrap a matrix product.
+    """
+    missing = np.isnan(values)
+    packed = np.take_along_axis(values, np.argsort(missing, axis=1, kind="stable"), axis=1)
+    counts = np.sum(~missing, axis=1)
+    means = np.full((len(values), RESAMPLES), np.nan)
+    for count in np.unique(counts[counts > 1]):
+        rng, rows = np.random.default_rng(count), counts == count
+        step = max(1, _WEIGHTS_AT_ONCE // count)
+        for start in range(0, RESAMPLES, step):
+            times = rng.multinomial(count, np.full(count, 1 / count), min(step, RESAMPLES - start))
+            means[rows, start : start + step] = packed[rows, :count] @ (times.T / count)
+    return means
+
+
+def percentile_interval(resampled: np.ndarray) -> Interval:
+    """The middle 95% along the last axis."""
+    low, high = np.quantile(resampled, [1 - _UPPER_TAIL, _UPPER_TAIL], axis=-1)
+    return low, high
+
+
+def with_interval(estimate: float, low: float, high: float, spec: str = ".3f") -> str:
+    """An estimate and its interval as text."""
+    text = format(estimate, spec)
+    return text if np.isnan(low) else f"{text} [{low:{spec}}, {high:{spec}}]"

@@ -1,0 +1,55 @@
+"""What a report is made of. The page, the exported files and the terminal all show these."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Panel = Callable[["Axes"], object]  # draws one small chart, with its title and axis labels
+LineStyle = Mapping[str, Any]  # keywords of `Axes.plot`; see `palette.line_style`
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Panels that reflow with the page's width, and form a grid in an exported figure."""
+
+    name: str  # the exported file's stem
+    caption: str
+    panels: Sequence[Panel]
+    legend: Mapping[str, LineStyle] = field(default_factory=dict)
+    panel_size: tuple[float, float] = (3.4, 2.7)  # inches
+    columns: int = 4  # of the exported figure
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str | None  # the exported file's stem; None if it is only shown
+    caption: str
+    frame: pd.DataFrame  # its index is not shown
+    shown: bool = True  # False if it is only exported
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    paragraphs: Sequence[str] = ()
+    plots: Sequence[Plot] = ()
+    tables: Sequence[Table] = ()
+    name: str | None = None  # given, the paragraphs are exported as text under this stem
+
+
+def as_text(frame: pd.DataFrame) -> pd.DataFrame:
+    """Each cell as a reader should see it."""
+    return frame.astype(object).map(_cell)
+
+
+def _cell(value: Any) -> str:
+    if pd.isna(value):
+        return "–"
+    if isinstance(value, float):
+        return f"{value:.3f}" if value == 0 or abs(value) >= 0.001 else f"{value:.1e}"
+    return str(value)
