@@ -3,7 +3,6 @@ from base64 import b64decode
 
 import numpy as np
 import pandas as pd
-import pyarrow.csv
 import pytest
 import typer
 from typer.testing import CliRunner
@@ -84,12 +83,14 @@ def test_a_slip_is_refused_before_any_file_is_read(arguments, message):
 
 
 def test_a_failed_write_keeps_the_earlier_table(tmp_path, monkeypatch):
-    def full_disk(*_):
+    def full_disk(scan):
+        yield next(batches(scan))
         raise OSError("No space left on device")
 
     run()
     before = {file: file.read_bytes() for file in tmp_path.iterdir()}
-    monkeypatch.setattr(pyarrow.csv.CSVWriter, "write_table", full_disk)
+    batches = output._batches
+    monkeypatch.setattr(output, "_batches", full_disk)
     with pytest.raises(OSError, match="No space"):
         run("--top", "1")
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before

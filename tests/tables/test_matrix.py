@@ -41,6 +41,7 @@ SAVED = {
     "row numbers": "".join(f"{at or ''}\t{row}\n" for at, row in enumerate(ROWS)),
     "delimiter ends every line": CLEAN.replace("\n", "\t\n"),
     "delimiter ends every row": ROWS[0] + "\n" + "\t\n".join(ROWS[1:]) + "\t\n",
+    "ids in the last column": "".join("\t".join(np.roll(row.split(), -1)) + "\n" for row in ROWS),
     "GCT": GCT,
 }
 
@@ -106,7 +107,11 @@ def test_cut_gzip_is_refused(tmp_path):
 
 
 def test_thousands_are_read_where_the_decimal_mark_is_plain(tmp_path):
-    for text in ("g\ta\tb\nx\t1,234.5\t2,000\n", "g;a;b\nx;1.234,5;2.000\n"):
+    for text in (
+        "g\ta\tb\nx\t1,234.5\t2,000\n",
+        "g;a;b\nx;1.234,5;2.000\n",
+        "g;a;b\nx;1 234,5;2\u00a0000\n",
+    ):
         assert read(tmp_path, text).values.tolist() == [[1234.5, 2000]]
 
 

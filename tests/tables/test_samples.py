@@ -58,3 +58,11 @@ def test_a_frames_row_numbers_do_not_override_its_ids():
 def test_an_unknown_column_lists_the_known(tmp_path):
     with pytest.raises(UserError, match=r"'bmi'.*sample, age"):
         table(tmp_path, "sample\tage\nX1\t1\n").text("bmi")
+
+
+def test_numeric_gene_ids_do_not_turn_the_matrix_round(tmp_path):
+    genes = [str(gene) for gene in range(1, 50)]
+    matrix = Matrix(np.zeros((49, 2)), genes, ["1", "2"], "counts")
+    samples = table(tmp_path, "id,age\n1,\n2,\n3,\n")
+    assert match_samples(matrix, samples).matrix.row_ids == genes
+    assert np.isnan(samples.numbers("age")).all()

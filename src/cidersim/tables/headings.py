@@ -22,6 +22,11 @@ def is_annotation(heading: str) -> bool:
     return plain(heading) in _ANNOTATIONS
 
 
+def names_ids(heading: str) -> bool:
+    """Whether a column holds the ids of samples or of genes."""
+    return re.search(r"sample(name)?$|id$|^(gene|name)$", plain(heading)) is not None
+
+
 def names_genes(heading: str) -> bool:
     """Whether a column holds gene ids or symbols."""
     return plain(heading) in SYMBOL_HEADINGS or _GENE_ID.fullmatch(plain(heading)) is not None

@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 
 from cidersim.errors import UserError
 from cidersim.tables.delimited import CELL_BREAK, LINES_JUDGED, Delimited, Line, open_lines
-from cidersim.tables.headings import is_annotation
-from cidersim.tables.numbers import NumberReader, is_missing, mostly_numbers
+from cidersim.tables.headings import is_annotation, names_ids
+from cidersim.tables.numbers import NumberReader, is_missing, is_number, mostly_numbers
 from cidersim.terminal import notices
 
 _CELLS_PER_BLOCK = 500_000
@@ -85,12 +85,17 @@ def as_text(cells: Any) -> list[str]:
 def _sort_columns(header: list[str], records: list[Line]) -> tuple[list[int], list[int]]:
     """The positions of the columns of text, and of those of numbers."""
     rows = [record.split(CELL_BREAK) for _, record in records[:: len(records) // 15 + 1]]
+    columns = list(zip(header, *rows, strict=True))
+    # Ids may be numbers, so the first column is theirs, unless a later one of text is named so.
+    claims = [names_ids(heading) and not all(map(is_number, cells)) for heading, *cells in columns]
+    ids_at = claims.index(True) if any(claims) and header[0] and not names_ids(header[0]) else 0
     text_at: list[int] = []
     numbers_at: list[int] = []
-    for column, (heading, *cells) in enumerate(zip(header, *rows, strict=True)):
+    for column, (heading, *cells) in enumerate(columns):
         if not heading and all(map(is_missing, cells)):
             continue
-        is_text = not text_at or is_annotation(heading) or not mostly_numbers(cells)
+        is_ids = not text_at and column >= ids_at
+        is_text = is_ids or is_annotation(heading) or not mostly_numbers(cells)
         (text_at if is_text else numbers_at).append(column)
     return text_at, numbers_at
 

@@ -13,7 +13,11 @@ from cidersim.errors import UserError
 MISSING = frozenset(
     ["", "na", "n/a", "#n/a", "n.a.", "<na>", "nan", "null", "none", ".", "-", "–", "—", "?"]
 )
-_NUMBER_LIKE = re.compile(r"[-+−]?(?:[.,]?\d[\d.,]*(?:e[-+]?\d+)?|inf(?:inity)?)", re.IGNORECASE)
+_GROUP_SPACE = "[ \u00a0\u202f']"
+_NUMBER_LIKE = re.compile(
+    rf"[-+−]?(?:[.,]?\d(?:[\d.,]|{_GROUP_SPACE}\d{{3}})*(?:e[-+]?\d+)?|inf(?:inity)?)",
+    re.IGNORECASE,
+)
 _NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)$"
 _COMMA_THOUSANDS = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$"
 _POINT_THOUSANDS = r"^[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$"
@@ -85,6 +89,11 @@ class NumberReader:
         """The cells as Arrow parses them: trimmed, null where missing, with decimal points."""
         cells = pc.replace_substring(pc.utf8_trim_whitespace(cells), "−", "-")
         cells = pc.if_else(pc.is_in(pc.ascii_lower(cells), pa.array(MISSING)), None, cells)
+        spaced = pc.match_substring_regex(
+            cells, rf"^[-+]?\d{{1,3}}({_GROUP_SPACE}\d{{3}})+([.,]|$)"
+        )
+        if pc.any(spaced).as_py():
+            cells = pc.if_else(spaced, pc.replace_substring_regex(cells, _GROUP_SPACE, ""), cells)
         if self._mark is None:
             return cells
         separator, grouped = (

@@ -1,6 +1,5 @@
 """Sample tables, and their match to a matrix by id."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -12,12 +11,10 @@ import pyarrow as pa
 
 from cidersim.errors import UserError, unknown_choice
 from cidersim.tables.delimited import CELL_BREAK, Delimited, open_lines
-from cidersim.tables.headings import plain
+from cidersim.tables.headings import names_ids, plain
 from cidersim.tables.matrix import Matrix, as_text
 from cidersim.tables.numbers import MISSING, NumberReader, mostly_numbers
 from cidersim.terminal import notices
-
-_ID_HEADING = re.compile(r"sample|id$", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,14 +125,21 @@ def _find_ids(matrix: Matrix, table: Table) -> tuple[list[str], bool]:
     # A column of ages or batches may share a few values with numeric ids by chance.
     distinct = np.array([2 * len(set(cells)) > sum(map(bool, cells)) for _, cells in columns])
     best = shared.max(axis=1) * (distinct | (np.arange(len(columns)) == 0))
-    named = np.array([bool(_ID_HEADING.search(heading)) for heading, _ in columns])
+    named = np.array([names_ids(heading) for heading, _ in columns])
     if not best.any():
-        raise UserError(
-            f"{matrix.name} and {table.name} share no sample id: the first has "
-            f"{matrix.column_ids[0]!r} as a column and {matrix.row_ids[0]!r} as a row, "
-            f"the second has {columns[named.argmax()][1][0]!r}."
-        )
+        raise _no_shared_id(matrix, table.name, columns[named.argmax()][1])
     preferred = best * (named & (2 * best >= best.max()))
     chosen = (preferred if preferred.any() else best).argmax()
-    in_columns, in_rows = shared[chosen]
+    # Numeric gene ids can match too; the samples' side is the one that is most fully matched.
+    in_columns, in_rows = shared[chosen] ** 2 / np.array(matrix.values.shape[::-1])
     return columns[chosen][1], bool(in_rows > in_columns)
+
+
+def _no_shared_id(matrix: Matrix, table_name: str, ids: list[str]) -> UserError:
+    alike = set(map(plain, ids)) & set(map(plain, matrix.column_ids + matrix.row_ids)) - {""}
+    hint = " Ids must agree in case and punctuation too." if alike else ""
+    return UserError(
+        f"{matrix.name} and {table_name} share no sample id: the first has "
+        f"{matrix.column_ids[0]!r} as a column and {matrix.row_ids[0]!r} as a row, "
+        f"the second has {ids[0]!r}.{hint}"
+    )

@@ -74,7 +74,7 @@ def test_counts_are_filtered_and_normalised():
 @pytest.mark.parametrize(
     ("labels", "numbers"),
     [
-        (["male", "female", "Male"], [1, 0, 1]),
+        (["male", "female", "Male", "ｆｅｍａｌｅ."], [1, 0, 1, 0]),
         (["none", "drug"], [1, 0]),
         (["20-29", "60-69", "70+", "<20", "NA"], [24.5, 64.5, 74.5, 15.5, np.nan]),
         (pd.Categorical(["low", "high", "mid"], ["low", "mid", "high"], ordered=True), [0, 2, 1]),

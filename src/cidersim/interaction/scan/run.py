@@ -9,7 +9,7 @@ import pandas as pd
 
 from cidersim.errors import UserError
 from cidersim.interaction.catalog import load_method
-from cidersim.interaction.methods.base import Method, MethodFailure
+from cidersim.interaction.methods.base import Method
 from cidersim.interaction.scan.cohort import Cohort, Inputs, load_cohort
 from cidersim.interaction.scan.ranking import Ranking, rank_pairs
 from cidersim.terminal import notices
@@ -115,25 +115,13 @@ def run_scan(
     jobs: int | None,
     quiet: bool,
 ) -> Scan:
-    for name, value, least in (("top", top, 1), ("jobs", jobs, 1), ("seed", seed, 0)):
-        if value is not None and value < least:
-            raise UserError(f"{name} must be at least {least}, not {value}.")
     scorer = _choose_method(method, settings, bool(inputs.covariates or inputs.categorical))
     cohort = load_cohort(inputs)
     if not quiet:
         notices.print("\n".join(cohort.notes))
-    try:
-        ranking = rank_pairs(
-            cohort.data,
-            scorer,
-            top=top,
-            calibrate=calibrate,
-            seed=seed,
-            jobs=jobs,
-            progress=not quiet,
-        )
-    except MethodFailure as failure:
-        raise UserError(f"The method has no answer on these data: {failure}") from None
+    ranking = rank_pairs(
+        cohort.data, scorer, top=top, calibrate=calibrate, seed=seed, jobs=jobs, progress=not quiet
+    )
     outcome = f"Scored {ranking.n_pairs - ranking.n_unscored:,} of {ranking.n_pairs:,} pairs"
     if ranking.n_unscored:
         outcome += f"; {ranking.n_unscored:,} are unscored and rank last: {ranking.unscored_reason}"

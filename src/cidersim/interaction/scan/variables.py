@@ -1,6 +1,7 @@
 """The trait and the covariates of a sample table, as numbers."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -82,7 +83,8 @@ def code_covariates(
         columns = [values == level for level in levels[1:]] if covariate.levels else [values]
         new = [column for column in columns if _extends(basis, column)]
         kept += new
-        kind = f"{len(levels)} categories" if covariate.levels else "numeric"
+        shown = ", ".join(repr(covariate.levels.get(level)) for level in levels[:6])
+        kind = f"{len(levels)} categories: {shown}" if covariate.levels else "numeric"
         phrases.append(f"{covariate.name} ({kind if new else 'left out, as it adds nothing'})")
         if not _extends(list(basis), trait.values[samples]):
             raise UserError(
@@ -109,12 +111,17 @@ def _categories(samples: Table, name: str) -> tuple[np.ndarray, list[str]]:
     """Each sample's level, -1 where missing, and the levels. Male and male are one."""
     cells = samples.text(name).tolist()
     present = [cell for cell, gap in zip(cells, samples.missing(name), strict=True) if not gap]
-    # Short codes keep their case: the genotypes AA, Aa and aa are three.
-    key = {cell: cell.casefold() if len(cell) > 2 else cell for cell in sorted(set(present))}
+    key = {cell: _folded(cell) for cell in sorted(set(present))}
     spelling = {folded: cell for cell, folded in key.items()}
     code = {folded: at for at, folded in enumerate(sorted(spelling))}
     codes = np.array([code[key[cell]] if cell in key else -1 for cell in cells])
     return codes, [spelling[folded] for folded in code]
+
+
+def _folded(level: str) -> str:
+    level = " ".join(unicodedata.normalize("NFKC", level).split()).rstrip(".")
+    # Short codes keep their case: the genotypes AA, Aa and aa are three.
+    return level.casefold() if len(level) > 2 else level
 
 
 def _bracket_midpoints(levels: list[str]) -> list[float]:
