@@ -11,7 +11,7 @@ from cidersim.interaction.methods.base import Floats
 
 _MOST_ROUNDS = 1000
 _LIKELIHOOD_TOLERANCE = 1e-10
-_STEP_TOLERANCE = 3e-4
+_STEP_TOLERANCE = 1e-5
 # Twin genes would drive Ψ to zero and the likelihood to infinity.
 _LEAST_VARIANCE = 1e-5
 
@@ -26,7 +26,7 @@ def fit(residuals: Floats, n_low: int) -> Floats:
 def refit(residuals: np.ndarray, n_low: int, counts: np.ndarray) -> np.ndarray:
     """The same fit to a resample that holds each row `counts` times, with momentum."""
     products, sizes, parameters = _summarise(residuals, counts, n_low)
-    _momentum_em(products, sizes, parameters, _STEP_TOLERANCE)
+    _momentum_em(products, sizes, parameters)
     return parameters
 
 
@@ -34,42 +34,54 @@ def _summarise(
     residuals: np.ndarray, counts: np.ndarray, n_low: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each half's cross-products (2, genes, genes) and size once standardised, and EM's start."""
-    genes = residuals.shape[1]
-    drawn = np.flatnonzero(counts)
-    split = np.searchsorted(drawn, n_low)
-    rows, weights = residuals[drawn], counts[drawn].astype(residuals.dtype)
-    _standardise(rows, weights)
-
-    products = np.empty((2, genes, genes), residuals.dtype)
-    sizes, start = np.empty(2, residuals.dtype), np.ones((3, genes), residuals.dtype)
-    for half, part in enumerate((np.s_[:split], np.s_[split:])):
-        np.matmul(rows[part].T, rows[part], out=products[half])
-        sizes[half] = weights[part].sum()
-        start[half] = np.sqrt(weights[part]) @ rows[part] / sizes[half]
+    genes, real = residuals.shape[1], residuals.dtype
+    [drawn] = (counts > 0).nonzero()
+    rows = np.empty((len(drawn), genes), real)
+    sizes, start = np.zeros(2, real), np.zeros((3, genes), real)
+    _standardise(residuals, drawn, counts, n_low, rows, sizes, start)
+    products = np.empty((2, genes, genes), real)
+    split = drawn.searchsorted(n_low)
+    for half, part in enumerate((rows[:split], rows[split:])):
+        np.matmul(part.T, part, out=products[half])
     return products, sizes, start
 
 
 @kernel()
-def _standardise(rows: np.ndarray, weights: np.ndarray) -> None:
-    """To weighted mean 0 and sd 1, then times √weight. A constant column becomes 0."""
-    genes = rows.shape[1]
-    first, mean, scale = rows[0].copy(), np.zeros(genes, rows.dtype), np.zeros(genes, rows.dtype)
-    n = rows.dtype.type(0)
-    for row in range(len(rows)):
-        weight = weights[row]
-        n += weight
+def _standardise(
+    residuals: np.ndarray,
+    drawn: np.ndarray,
+    counts: np.ndarray,
+    n_low: int,
+    rows: np.ndarray,
+    sizes: np.ndarray,
+    start: np.ndarray,
+) -> None:
+    """Fill `rows` with each drawn row, standardised and times √count. A constant gene becomes 0.
+
+    `sizes` and `start` come in as zeros, and leave as the halves' sizes and means, with Ψ = 1.
+    """
+    (n, genes), real = residuals.shape, residuals.dtype.type
+    first = residuals[drawn[0]]  # measured from this, a constant gene is exactly zero
+    for place, row in enumerate(drawn):
+        half, weight = int(row >= n_low), real(counts[row])
+        sizes[half] += weight
+        given, total = residuals[row], start[half]
         for j in range(genes):
-            value = rows[row, j] - first[j]  # exactly zero in a constant column
-            mean[j] += weight * value
-            scale[j] += weight * value * value
+            rows[place, j] = value = given[j] - first[j]
+            total[j] += weight * value
+            start[2, j] += weight * value * value
+    mean, scale = np.empty_like(start[0]), np.empty_like(start[0])
     for j in range(genes):
-        squares = scale[j] - mean[j] * mean[j] / n
-        scale[j] = np.sqrt((n - 1) / squares) if squares > 0 else 0
-        mean[j] = first[j] + mean[j] / n
-    for row in range(len(rows)):
-        root = np.sqrt(weights[row])
+        mean[j] = (start[0, j] + start[1, j]) / n
+        variance = (start[2, j] - n * mean[j] * mean[j]) / (n - 1)
+        scale[j] = 1 / np.sqrt(variance) if variance > 0 else 0
+        for half in range(2):
+            start[half, j] = (start[half, j] / sizes[half] - mean[j]) * scale[j]
+        start[2, j] = 1
+    for place, row in enumerate(drawn):
+        root = np.sqrt(real(counts[row]))
         for j in range(genes):
-            rows[row, j] = (rows[row, j] - mean[j]) * scale[j] * root
+            rows[place, j] = (rows[place, j] - mean[j]) * scale[j] * root
 
 
 @kernel()
@@ -142,14 +154,12 @@ def _plain_em(products: Floats, sizes: Floats, parameters: Floats) -> None:
 
 
 @kernel()
-def _momentum_em(
-    products: np.ndarray, sizes: np.ndarray, parameters: np.ndarray, tolerance: float
-) -> int:
+def _momentum_em(products: np.ndarray, sizes: np.ndarray, parameters: np.ndarray) -> None:
     """Nesterov's momentum, dropped whenever EM turns back (O'Donoghue and Candès 2015)."""
     genes, real = parameters.shape[1], parameters.dtype.type
     ahead, new, scratch = parameters.copy(), np.empty_like(parameters), np.empty(genes, np.float32)
     run = 0
-    for it in range(_MOST_ROUNDS):
+    for _ in range(_MOST_ROUNDS):
         _em_round(products, sizes, ahead, new, scratch)
         agreement, change, size = real(0), real(0), real(0)
         for row in range(2):
@@ -166,6 +176,5 @@ def _momentum_em(
                 parameters[row, j] = new[row, j]
         for j in range(genes):
             ahead[2, j] = max(ahead[2, j], new[2, j] * real(0.5))
-        if change <= tolerance**2 * size:
-            break
-    return it
+        if change <= _STEP_TOLERANCE**2 * size:
+            return
