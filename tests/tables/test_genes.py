@@ -39,3 +39,15 @@ def test_symbols_that_look_like_something_else_stay_symbols(tmp_path):
 def test_no_shared_gene_shows_one_from_each():
     with pytest.raises(UserError, match=r"share no gene.*'Sox2'.*'ENSG01.5'"):
         find_genes(as_gene_list(["Sox2"], "tfs"), MATRIX)
+
+
+def test_row_numbers_are_not_entrez_ids(tmp_path):
+    (tmp_path / "tfs.csv").write_text('"","x"\n"1",7157\n"2",4609\n')
+    matrix = Matrix(np.zeros((4, 1)), ["1", "2", "4609", "7157"], ["S1"], "counts")
+    assert find_genes(as_gene_list(tmp_path / "tfs.csv", "tfs"), matrix).rows.tolist() == [2, 3]
+
+
+def test_several_genes_on_each_line_are_refused(tmp_path):
+    (tmp_path / "tfs.txt").write_text("TFAP2A, ZBED1\nNA, TF\n")
+    with pytest.raises(UserError, match="different genes on one line, such as TFAP2A, ZBED1"):
+        find_genes(as_gene_list(tmp_path / "tfs.txt", "tfs"), MATRIX)

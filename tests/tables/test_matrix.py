@@ -140,3 +140,8 @@ def test_what_pandas_writes_comes_back_exactly(tmp_path_factory, ids, delimiter,
     matrix = read(tmp_path_factory.mktemp("t"), frame.to_csv(sep=delimiter, quoting=quoting))
     assert (matrix.row_ids, matrix.column_ids) == (ids, list(frame.columns))
     assert np.array_equal(matrix.values, values)
+
+
+def test_a_frames_nullable_gap_is_a_gap():
+    frame = pd.DataFrame({"S1": pd.array([1, None], "Int64"), "S2": [2.0, 3.0]}, ["a", "b"])
+    np.testing.assert_array_equal(as_matrix(frame, "expression").values, [[1, 2], [np.nan, 3]])

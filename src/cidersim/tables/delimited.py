@@ -28,8 +28,8 @@ def require_file(path: Path) -> Path:
 @contextmanager
 def open_lines(path: Path) -> Iterator[Iterator[Line]]:
     """The lines of a UTF-8 file that are not blank, decompressed as its extension says."""
-    if path.suffix.lower() in {".xlsx", ".xls", ".ods"}:
-        raise UserError(f"{path} is a workbook. Save the sheet as CSV or tab-separated text.")
+    if path.suffix.lower() in {".xlsx", ".xls", ".ods", ".h5ad", ".parquet", ".rds", ".zip"}:
+        raise UserError(f"{path} is not a text table. Save it as CSV or tab-separated text.")
     require_file(path)
     try:
         with io.TextIOWrapper(pa.input_stream(path), encoding="utf-8-sig") as text:

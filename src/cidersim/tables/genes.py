@@ -15,6 +15,7 @@ from cidersim.tables.delimited import LINES_JUDGED, open_lines
 from cidersim.tables.headings import SYMBOL_HEADINGS, names_genes, plain
 from cidersim.tables.layout import find_delimiter, split_line
 from cidersim.tables.matrix import Matrix, as_text
+from cidersim.tables.numbers import counts_rows
 from cidersim.tables.samples import as_table, read_table
 
 # Only Ensembl's: the .7 of a symbol such as RP11-34P13.7 is part of the name.
@@ -59,17 +60,25 @@ def find_genes(listed: GeneList, matrix: Matrix) -> Found:
     """The rows that the list names, by id or else by symbol. Ensembl versions are ignored."""
     rows_named = _rows_by_name(matrix)
     rows: set[int] = set()
-    absent = []
+    absent, at_odds = [], []
     for names in listed.genes:
         known = [rows_named[key] for key in map(unversioned, names) if key in rows_named]
         if known:
             rows.update(known[0])
+            if any(set(known[0]).isdisjoint(other) for other in known):
+                at_odds.append(names)
         else:
             absent.append(names[0])
     if not rows:
         raise UserError(
             f"{listed.name} and {matrix.name} share no gene: the first has {absent[0]!r}, "
             f"the second has {matrix.row_ids[0]!r}."
+        )
+    # A few are expected, as symbols get reassigned.
+    if 4 * len(at_odds) > len(listed.genes) - len(absent):
+        raise UserError(
+            f"{listed.name} has different genes on one line, such as {', '.join(at_odds[0])}. "
+            "List one gene on each line."
         )
     return Found(np.array(sorted(rows)), absent)
 
@@ -111,6 +120,9 @@ def _read_genes(path: Path) -> list[tuple[str, ...]]:
     if headers and any(len(row) > 1 for row in rows[headers[0] :]):
         return _genes_of_table(read_table(path).cells)
     rows = [row for at, row in enumerate(rows) if at not in headers]
+    wide = [row for row in rows if len(row) > 1]
+    if wide and counts_rows([row[0] for row in wide]):
+        return [tuple(row[1:]) for row in wide]
     if len(rows) == 1:
         return [(cell,) for cell in rows[0]]
     # Without a header, a line is one gene under one or more names, or one name with spaces.

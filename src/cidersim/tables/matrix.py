@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from cidersim.errors import UserError
 from cidersim.tables.delimited import CELL_BREAK, LINES_JUDGED, Delimited, Line, open_lines
 from cidersim.tables.headings import is_annotation, names_ids
-from cidersim.tables.numbers import NumberReader, is_missing, is_number, mostly_numbers
+from cidersim.tables.numbers import NumberReader, counts_rows, is_missing, is_number, mostly_numbers
 from cidersim.terminal import notices
 
 _CELLS_PER_BLOCK = 500_000
@@ -149,7 +149,9 @@ def _from_frame(frame: pd.DataFrame, name: str) -> Matrix:
     numbers = frame.iloc[:, numbers_at] if any(is_text) else frame
     if numbers.empty:
         raise UserError(f"{name} has no numbers.")
-    return _labelled(numbers.to_numpy(float), labels, [headings[at] for at in numbers_at], name)
+    return _labelled(
+        numbers.astype(float).to_numpy(), labels, [headings[at] for at in numbers_at], name
+    )
 
 
 def _labelled(
@@ -157,7 +159,6 @@ def _labelled(
 ) -> Matrix:
     """The first of `labels` gives the ids, unless it is only R's or pandas' row numbers."""
     heading, cells = labels[0]
-    if len(labels) > 1 and not heading and all(map(str.isdecimal, cells)):
-        in_sequence = (np.diff(np.array(cells, dtype=float)) == 1).all() and int(cells[0]) <= 1
-        labels = labels[1:] if in_sequence else labels
+    if len(labels) > 1 and not heading and counts_rows(cells):
+        labels = labels[1:]
     return Matrix(values, labels[0][1], column_ids, name, dict(labels[1:]))

@@ -37,6 +37,11 @@ def mostly_numbers(cells: list[str]) -> bool:
     return 2 * sum(map(is_number, present)) >= len(present)
 
 
+def counts_rows(cells: list[str]) -> bool:
+    """Whether a column is only the row numbers that R (from 1) and pandas (from 0) write."""
+    return any(all(cell == str(at) for at, cell in enumerate(cells, first)) for first in (0, 1))
+
+
 class NumberReader:
     """Reads one table's cells, block by block, with one decimal mark throughout."""
 
