@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.linalg import lapack
 
 from cidersim.compiled import kernel
-from cidersim.interaction.methods.base import Floats
+from cidersim.interaction.methods.base import Floats, MethodFailure
 
 Singles = NDArray[np.float32]
 
@@ -66,7 +66,7 @@ def cold_start(correlation: Floats, rho: float) -> Floats:
 def _cholesky(matrix: Floats) -> Floats:
     factor, fault = lapack.dpotrf(matrix.T, lower=True)
     if fault:
-        raise np.linalg.LinAlgError("the graphical lasso's covariance is not positive definite")
+        raise MethodFailure("the genes are too nearly collinear for the graphical lasso")
     return factor
 
 

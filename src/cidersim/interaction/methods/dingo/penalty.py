@@ -15,6 +15,7 @@ from .lasso import Network, cold_start, graphical_lasso
 
 _ROUGH_TOLERANCE = 3e-3
 _FINE_TOLERANCE = 1e-4
+_FINAL_TOLERANCE = 1e-5
 _ROUGH_MISCOUNT = 0.002  # the share of edges that a rough solution may have too many
 
 
@@ -25,7 +26,8 @@ def best_network(correlation: Floats, n: int) -> Network:
     grid = grid[: np.searchsorted(grid, np.abs(np.triu(correlation, 1)).max()) + 1]
     search = _Search(correlation, grid, edge_cost=np.log(n) / n)
     search.bisect()
-    return search.refine()
+    best = search.refine()
+    return graphical_lasso(correlation, best.rho, best.covariance, _FINAL_TOLERANCE)
 
 
 @dataclass

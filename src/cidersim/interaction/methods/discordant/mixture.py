@@ -39,7 +39,7 @@ def _hard_classes(z: Floats) -> np.ndarray:
     Weights only grow, so a class that starts with some spread can never empty or collapse.
     """
     if z.shape[1] < 6:
-        raise MethodFailure(f"{z.shape[1]} pairs are too few for a mixture of three classes")
+        raise MethodFailure(f"three classes need at least 6 pairs, not {z.shape[1]}")
     sd = z.std(axis=1, ddof=1, keepdims=True)
     classes = (z >= -sd).astype(np.int8) + (z > sd)
     for half, values, labels in zip(("low", "high"), z, classes, strict=True):
