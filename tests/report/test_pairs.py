@@ -1,8 +1,10 @@
 import numpy as np
+import pandas as pd
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cidersim.report.pairs import trait_groups
+from cidersim.report.pairs import Trait, trait_groups, write_pairs_page
 
 
 def test_a_continuous_trait_is_cut_in_thirds():
@@ -16,3 +18,13 @@ def test_ties_are_never_split_and_no_group_is_empty(values):
     assert np.array_equal(np.concatenate([np.sort(group) for group in groups]), np.sort(trait))
     assert sum(len(set(group)) for group in groups) == len(set(values))
     assert all(map(len, groups))
+
+
+@pytest.mark.parametrize(
+    ("q", "verdict"),
+    [([0.01, 0.2], "1 of the 2 best"), ([0.06, 0.2], "No pair has"), ([np.nan] * 2, "have no q")],
+)
+def test_the_page_says_whether_anything_was_found(tmp_path, q, verdict):
+    table = pd.DataFrame({"score": [2.0, 1.0], "q": q})
+    write_pairs_page(tmp_path / "top.html", table, [], Trait("age", np.arange(9.0), {}), [])
+    assert verdict in (tmp_path / "top.html").read_text(encoding="utf-8")

@@ -53,7 +53,7 @@ def scan(
     check_destination(out, TABLE_ENDINGS, files)
     if report:
         check_destination(report, (".html",), files)
-    adjust = (column_names(",".join(names or [])) for names in (covariates, categorical))
+    adjust = column_names(",".join(covariates or [])), column_names(",".join(categorical or []))
     inputs = Inputs(expression, samples, trait, tfs, targets, *adjust, kind, skip_incomplete)
     changes = _parse_settings(settings or [])
     result = run_scan(

@@ -59,9 +59,9 @@ def _transfer(url: str, path: Path) -> None:
         )
         try:
             pooch.retrieve(url, None, path.name, path.parent, downloader=downloader)
-        except requests.HTTPError as error:
-            raise DownloadFailed(f"the server answered {error.response.status_code}") from None
-        except requests.RequestException:
+        except requests.RequestException as error:
+            if error.response is not None:
+                raise DownloadFailed(f"the server answered {error.response.status_code}") from None
             cause = "the transfer was cut" if watcher.advance else "no connection"
             raise DownloadFailed(cause) from None
     # When a server gives no length, a cut looks like the end. Only gzip would notice it later.

@@ -69,7 +69,8 @@ def code_covariates(
     A category becomes one 0/1 column for each level but its first.
     """
     basis = [np.full(len(samples), len(samples) ** -0.5)]
-    kept, phrases = [], []
+    kept: list[np.ndarray] = []
+    phrases = []
     for covariate in covariates:
         values = covariate.values[samples]
         levels = np.unique(values)
