@@ -52,10 +52,10 @@ def check_dingo(data, truth, bootstraps, seed):
     )
     pcor, sd = pcor[:, :n_tfs, n_tfs:], sd[:n_tfs, n_tfs:]
     if not np.isclose(rho, fast.columns["rho"][0, 0]):
-        return {"same_rho": False}
+        return {"same_rho": 0}
     score = np.abs(np.subtract(*np.arctanh(pcor))) / sd
     return {
-        "same_rho": True,
+        "same_rho": 1,
         "pcor": np.abs([fast.columns["pcor_low"], fast.columns["pcor_high"]] - pcor).max(),
         "sd": np.median(np.abs(fast.columns["bootstrap_sd"] / sd - 1)),
         "ap": ranking_metrics(fast.score, truth)["ap"] - ranking_metrics(score, truth)["ap"],
@@ -87,13 +87,14 @@ def main():
             dingo_ran=("same_rho", "count"),
             same_rho=("same_rho", "sum"),
             worst_pcor_gap=("pcor", "max"),
+            plain_sd_finite=("sd", "count"),
             median_sd_gap=("sd", "median"),
             worst_sd_gap=("sd", "max"),
             mean_ap_gap=("ap", "mean"),
             worst_ap_gap=("ap", lambda gaps: gaps.abs().max()),
         )
     )
-    print(table.to_string(float_format="{:.1e}".format))
+    print(table.to_string(float_format="{:.2g}".format))
 
 
 if __name__ == "__main__":

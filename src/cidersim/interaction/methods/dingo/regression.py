@@ -12,6 +12,8 @@ from cidersim.interaction.methods.base import Floats
 _MOST_ROUNDS = 1000
 _LIKELIHOOD_TOLERANCE = 1e-10
 _STEP_TOLERANCE = 1e-5
+# The first rounds decide which local maximum EM reaches, so they get no momentum.
+_PLAIN_ROUNDS = 20
 # Twin genes would drive Ψ to zero and the likelihood to infinity.
 _LEAST_VARIANCE = 1e-5
 
@@ -159,7 +161,7 @@ def _momentum_em(products: np.ndarray, sizes: np.ndarray, parameters: np.ndarray
     genes, real = parameters.shape[1], parameters.dtype.type
     ahead, new, scratch = parameters.copy(), np.empty_like(parameters), np.empty(genes, np.float32)
     run = 0
-    for _ in range(_MOST_ROUNDS):
+    for done in range(_MOST_ROUNDS):
         _em_round(products, sizes, ahead, new, scratch)
         agreement, change, size = real(0), real(0), real(0)
         for row in range(2):
@@ -168,7 +170,7 @@ def _momentum_em(products: np.ndarray, sizes: np.ndarray, parameters: np.ndarray
                 agreement += step * (new[row, j] - parameters[row, j])
                 change += step * step
                 size += new[row, j] * new[row, j]
-        run = run + 1 if agreement > 0 else 0
+        run = run + 1 if agreement > 0 and done >= _PLAIN_ROUNDS else 0
         momentum = real(run / (run + 3))
         for row in range(3):
             for j in range(genes):
