@@ -1,0 +1,1 @@
+"""Results held against the truth, after the pipeline has run."""

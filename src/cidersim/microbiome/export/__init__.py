@@ -1,0 +1,1 @@
+"""Simulated cohorts as folders of files."""

@@ -1,0 +1,1 @@
+"""Cohorts with a planted cause. Imports nothing else from the package."""

@@ -1,0 +1,1 @@
+"""The discovery pipeline under test. It never sees the truth."""

@@ -1,0 +1,54 @@
+"""Whose each sample is and when it was taken."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+_SAME_TIME = 1e-3  # weeks; absorbs the rounding of days / 7
+
+
+@dataclass(frozen=True)
+class Visits:
+    """One entry per sample, sorted by patient and then by week."""
+
+    patient: np.ndarray  # whole numbers
+    week: np.ndarray
+
+    def window_means(
+        self, values: np.ndarray, at: np.ndarray, first: float, last: float
+    ) -> np.ndarray:
+        """For the samples `at`, the patient's mean of `values` from `first` to `last` weeks later.
+
+        `values` is (samples, columns). The mean of a window without a sample is NaN.
+        """
+        # One time line for all, with patients further apart than any window reaches.
+        stride = np.ptp(self.week) + abs(first) + abs(last) + 1
+        time = self.patient * stride + self.week
+        start = np.searchsorted(time, time[at] + first - _SAME_TIME)
+        stop = np.searchsorted(time, time[at] + last + _SAME_TIME)
+        sums = np.vstack([np.zeros(values.shape[1]), np.cumsum(values, axis=0)])
+        with np.errstate(invalid="ignore"):
+            return (sums[stop] - sums[start]) / (stop - start)[:, None]
+
+    def lagged_pairs(
+        self, assayed: np.ndarray, lag: float, tolerance: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The earlier and later samples of consecutive assays that are about `lag` weeks apart."""
+        assays = np.flatnonzero(assayed)
+        earlier, later = assays[:-1], assays[1:]
+        on_time = np.abs(self.week[later] - self.week[earlier] - lag) <= tolerance + _SAME_TIME
+        usable = on_time & (self.patient[earlier] == self.patient[later])
+        return earlier[usable], later[usable]
+
+
+def by_patient(values: np.ndarray, patient: np.ndarray) -> list[np.ndarray]:
+    """Views of each patient's rows. `patient` is sorted."""
+    return np.split(values, np.flatnonzero(np.diff(patient)) + 1)
+
+
+def centre_within(values: np.ndarray, patient: np.ndarray) -> np.ndarray:
+    """Each row less its patient's mean."""
+    centred = values.copy()
+    for rows in by_patient(centred, patient):
+        rows -= rows.sum(axis=0) / len(rows)
+    return centred
