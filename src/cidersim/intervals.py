@@ -2,13 +2,13 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit, logit, ndtri, stdtrit
+from scipy.special import ndtri, stdtrit
 
 Interval = tuple[np.ndarray, np.ndarray]
 
 RESAMPLES = 1000
 _UPPER_TAIL = 0.975
-_AP_JUMP = 0.05
+_AP_JUMP = 0.1  # one of ten true pairs moving to the top
 _WEIGHTS_AT_ONCE = 2_000_000
 
 
@@ -18,27 +18,24 @@ def t_interval(mean: ArrayLike, error: ArrayLike, df: ArrayLike) -> Interval:
     return np.asarray(mean) - reach, np.asarray(mean) + reach
 
 
-def bounded_interval(mean: ArrayLike, error: ArrayLike, df: ArrayLike) -> Interval:
-    """For scores from 0 to 1: Student's interval on the logit scale, which follows their skew."""
-    mean, error = np.asarray(mean), np.asarray(error)
-    margin = np.clip(error, 1e-12, 0.5)  # the logit's slope is no guide closer to a bound
-    centre = np.clip(mean, margin, 1 - margin)
-    low, high = t_interval(logit(centre), error / (centre * (1 - centre)), df)
-    return np.minimum(expit(low), mean), np.maximum(expit(high), mean)
+def proportion_interval(share: ArrayLike, trials: ArrayLike) -> Interval:
+    """Wilson's score interval."""
+    return _score_interval(np.asarray(share), ndtri(_UPPER_TAIL) ** 2 / np.asarray(trials))
 
 
 def map_interval(mean: ArrayLike, error: ArrayLike, df: ArrayLike, count: ArrayLike) -> Interval:
-    """For a mean of `count` average precisions.
+    """For a mean of `count` APs: Wilson's interval, at the number of trials with this error.
 
-    AP moves in jumps that a few replicates can all miss, so one such jump is added to the spread.
+    It follows the skew of scores near 0 and 1. AP also moves in jumps that a few replicates can
+    all miss, so one such jump is added to the spread.
     """
-    return bounded_interval(mean, np.hypot(error, _AP_JUMP / np.asarray(count)), df)
+    mean, error = np.asarray(mean), np.hypot(error, _AP_JUMP / np.asarray(count))
+    inside = np.clip(mean, error, 1 - error)
+    return _score_interval(mean, (stdtrit(df, _UPPER_TAIL) * error) ** 2 / (inside * (1 - inside)))
 
 
-def proportion_interval(share: ArrayLike, trials: ArrayLike) -> Interval:
-    """Wilson's score interval."""
-    share = np.asarray(share)
-    weight = ndtri(_UPPER_TAIL) ** 2 / np.asarray(trials)
+def _score_interval(share: np.ndarray, weight: np.ndarray) -> Interval:
+    """Every p with (share − p)² ≤ weight · p(1 − p)."""
     centre = (share + weight / 2) / (1 + weight)
     reach = np.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
     return np.clip(centre - reach, 0, share), np.clip(centre + reach, share, 1)

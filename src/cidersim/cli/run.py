@@ -50,6 +50,8 @@ def run_overrides(
 
     configs = compose_sweeps(overrides, multirun, config_dir)
     runs = plan_runs(configs)
+    for each in runs:
+        each.output_dir.mkdir(parents=True, exist_ok=True)
     try:
         if launchers.names_launcher(overrides):
             launchers.launch(configs, overrides)

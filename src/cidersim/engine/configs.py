@@ -11,8 +11,13 @@ import hydra
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override
-from hydra.errors import ConfigCompositionException, HydraException, MissingConfigException
+from hydra.core.override_parser.types import Override, Quote, QuotedString
+from hydra.errors import (
+    ConfigCompositionException,
+    HydraException,
+    MissingConfigException,
+    OverrideParseException,
+)
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
 from yaml import YAMLError
@@ -24,6 +29,7 @@ Config = dict[str, Any]
 Choice = dict[str, str]  # key → its override, for one sweep
 
 MAX_SWEEPS = 2000
+_OPENERS = ("[", "{", "'", '"')
 
 
 def compose_sweeps(
@@ -85,15 +91,12 @@ def _search_path(config_dir: Path) -> str:
 
 def quoted(text: object) -> str:
     """Any text as the value of an override."""
-    from hydra.core.override_parser.types import Quote, QuotedString
-
     return QuotedString(str(text), Quote.single).with_quotes()
 
 
 def _expand(overrides: Sequence[str], multirun: bool) -> list[Choice]:
-    parser = OverridesParser.create(GlobalHydra.instance().config_loader())
     choices: list[Choice] = [{}]
-    for override in parser.parse_overrides(list(overrides)):
+    for override in map(_parse, overrides):
         key = override.get_key_element()
         if override.is_sweep_override() and not multirun:
             raise UserError(
@@ -107,17 +110,29 @@ def _expand(overrides: Sequence[str], multirun: bool) -> list[Choice]:
     return choices
 
 
+def _parse(line: str) -> Override:
+    parser = OverridesParser.create(GlobalHydra.instance().config_loader())
+    key, equals, value = line.partition("=")
+    try:
+        return parser.parse_overrides([line])[0]
+    except OverrideParseException:
+        if not equals or value.startswith(_OPENERS):
+            raise
+        # Hydra's grammar refuses ordinary paths, such as "données (1).tsv", unless quoted.
+        return parser.parse_overrides([f"{key}={quoted(value)}"])[0]
+
+
 def _variants(override: Override) -> list[str]:
-    key = override.get_key_element()
+    is_group = bool(group_options(override.key_or_group))
     if override.is_sweep_override():
         values = list(override.sweep_string_iterator())
-    elif isinstance(override.value(), int):
+    elif is_group and not override.is_delete():
         values = [override.get_value_string()]
     else:
         return [str(override.input_line)]
-    # Hydra takes only text as a group's choice, and reads stage=3 as a number.
-    is_group = any(value.isdigit() for value in values) and group_options(override.key_or_group)
-    return [f"{key}={quoted(value) if is_group and value.isdigit() else value}" for value in values]
+    if is_group:  # Hydra takes only text as a group's choice, and reads stage=3 as a number
+        values = [value if value.startswith(_OPENERS) else quoted(value) for value in values]
+    return [f"{override.get_key_element()}={value}" for value in values]
 
 
 def _listed_sweeps(composed: DictConfig) -> list[list[str]]:
@@ -155,6 +170,8 @@ def _resolve(composed: DictConfig) -> Config:
     sources = [Path(source.path) for source in composed.hydra.runtime.config_sources]
     for group, node in config.items():
         anchor_files(node, [source / group for source in sources])
+    if config.get("output_dir") in (None, ""):
+        raise UserError("output_dir must name a folder.")
     config["output_dir"] = str(Path(str(config["output_dir"])).expanduser().resolve())
     return dict(config)
 
@@ -166,9 +183,4 @@ def one_line_errors() -> Iterator[None]:
     except (HydraException, OmegaConfBaseException, YAMLError) as error:
         text = str(error).split("\nSee https://")[0].split("\n    full_key")[0]
         overridden = getattr(error, "override", None)
-        raise UserError(
-            f"Cannot read '{overridden}': {text}. Put quotes around a value with special "
-            "characters, as in \"key='a (b)'\"."
-            if overridden
-            else text
-        ) from None
+        raise UserError(f"Cannot read '{overridden}': {text}." if overridden else text) from None

@@ -75,9 +75,10 @@ def _end(process: subprocess.Popen[bytes]) -> None:
         pass
 
 
-def _portable(error: Exception) -> Exception:
+def _portable(error: BaseException) -> Exception:
     """The error itself where the caller can rebuild it, and otherwise its description."""
-    if type(error).__module__.split(".")[0] in ("builtins", "cidersim"):
+    package = type(error).__module__.split(".")[0]
+    if isinstance(error, Exception) and package in ("builtins", "cidersim"):
         return error
     return RuntimeError(f"{type(error).__name__}: {error}")
 
@@ -92,7 +93,7 @@ def _serve(parent: int) -> None:
         try:
             function, arguments = pickle.load(requests)
             answer = pickle.dumps((True, function(*arguments)))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             answer = pickle.dumps((False, _portable(error)))
         answers.write(answer)
         answers.flush()

@@ -37,7 +37,8 @@ class RunSettings:
 
 
 def run_settings(config: Mapping[str, Any]) -> RunSettings:
-    return typed(RunSettings, {item.name: config[item.name] for item in fields(RunSettings)})
+    names = {item.name for item in fields(RunSettings)}
+    return typed(RunSettings, {key: value for key, value in config.items() if key in names})
 
 
 def require_between(name: str, value: float, lowest: float, highest: float) -> None:

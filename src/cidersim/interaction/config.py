@@ -108,5 +108,5 @@ class BenchmarkConfig(RunSettings):
 
 
 def benchmark_config(config: Mapping[str, Any]) -> BenchmarkConfig:
-    grid = {k: v if isinstance(v, list) else [v] for k, v in config["grid"].items()}
+    grid = {k: v if isinstance(v, list) else [v] for k, v in config.get("grid", {}).items()}
     return typed(BenchmarkConfig, {**config, "grid": grid})

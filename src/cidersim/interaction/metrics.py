@@ -24,11 +24,12 @@ def ranking_metrics(score: np.ndarray, truth: np.ndarray) -> dict[str, float]:
 
 def testing_metrics(log10_p: np.ndarray, truth: np.ndarray) -> dict[str, float]:
     """Type I error, then power and false discovery proportion after Benjamini–Hochberg."""
-    from statsmodels.stats.multitest import fdrcorrection  # slow to import
-
     tested = ~np.isnan(log10_p)
     p, planted = 10.0 ** log10_p[tested], truth[tested]
-    reported = fdrcorrection(p, LEVEL)[0]
+    # Written out, as importing statsmodels would add a second to the start of every worker.
+    ordered = np.sort(p)
+    passing = ordered[ordered <= LEVEL * np.arange(1, p.size + 1) / p.size]
+    reported = p <= passing.max(initial=-1)
     return {
         "type1_error": float(np.sum(p[~planted] < LEVEL) / max(np.sum(~planted), 1)),
         "power": float(np.sum(reported & planted) / truth.sum()),

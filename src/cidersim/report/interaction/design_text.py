@@ -49,8 +49,9 @@ def _paragraph(comparisons: list[Comparison], results: Results) -> str:
             "Two-group methods were given T cut at its sample median.",
             "Rankings were scored by average precision (AP), with tied scores as one step; a "
             f"replicate on which a method failed counted at chance ({first.labels['chance']:.4g}).",
-            "MAP is the mean AP over replicates, and its 95% interval is Student's on the logit "
-            f"scale; the tables also give the percentile bootstrap ({RESAMPLES:,} resamples).",
+            "MAP is the mean AP over replicates, and its 95% interval is a score interval with "
+            "the replicates' own variance; "
+            f"the tables also give the percentile bootstrap ({RESAMPLES:,} resamples).",
             f"The simulations ran in cidersim {_listed(results.rows['version'][ours].unique())} "
             f"from the root seed {first.seed}.",
         ]
