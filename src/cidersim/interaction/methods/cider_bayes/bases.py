@@ -1,65 +1,77 @@
 """Curves of one variable, and the columns that every model holds."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.polynomial.chebyshev import chebvander
 
 from cidersim.interaction.methods.base import Floats
-from cidersim.interaction.methods.screening import unit_columns, varies
 
-ORDERS = 10  # curves per variable, not counting the constant
-_WAVES = 12
-_REACH = 1.5  # in sd: the waves flatten beyond it, so the curves have straight tails
-_NEGLIGIBLE = 1e-11  # a variance this small is rounding
+ORDERS = 8  # curves per variable, not counting the constant
+_WAVES = 9
+_REACH = 1.0  # in sd: the waves flatten beyond it, so the curves have straight tails
+_ROUNDING = 1e-11  # a curve with less variance than this is not there
+_VALUES_AT_ONCE = 4000  # so that the terms made from them stay in the processor's cache
 
 
-def standardised(values: Floats) -> Floats:
-    return unit_columns(values) * np.sqrt(len(values))
+@dataclass(frozen=True)
+class Adjustment:
+    """Unpenalised terms that all TFs share."""
+
+    basis: Floats  # (terms, samples), orthonormal
+
+    @property
+    def df(self) -> int:
+        return self.basis.shape[1] - len(self.basis)
+
+    def residuals(self, values: Floats) -> Floats:
+        """Of `values`, (samples, columns)."""
+        return values - self.basis.T @ (self.basis @ values)
+
+    def products(self, left: Floats, right: Floats) -> Floats:
+        """Between the residuals of two stacks of terms, each (sets, terms, samples)."""
+        shared = (left @ self.basis.T) @ (right @ self.basis.T).mT
+        return left @ right.mT - shared
+
+
+def batches(n_variables: int, n_samples: int) -> Iterator[slice]:
+    size = max(1, _VALUES_AT_ONCE // n_samples)
+    return (slice(i, min(i + size, n_variables)) for i in range(0, n_variables, size))
 
 
 def curves(values: Floats, at: Floats | None = None) -> Floats:
     """A constant, a line, then ever rougher curves, orthonormal over the samples.
 
-    They are the principal components of a smooth random function of `values` (samples,), as in
-    Demmler and Reinsch (1975). Those that a variable with few distinct values cannot have are 0.
-    Returns (1 + ORDERS, samples), or the same curves at the points `at`.
+    They are the principal components of a smooth random function, much as in Demmler and Reinsch
+    (1975). Those that a variable with few distinct values cannot have are 0. `values` is
+    (variables, samples), each row at mean 0 and variance 1. Returns (1 + ORDERS, variables,
+    samples), or the same curves at the points `at`.
     """
-    centre, spread = values.mean(), values.std()
-    features = _features((values - centre) / spread)
-    moments = features @ features.T / len(values)
-    off_the_line = np.vstack([-np.linalg.solve(moments[:2, :2], moments[:2, 2:]), np.eye(_WAVES)])
-    variance, directions = np.linalg.eigh(off_the_line.T @ moments @ off_the_line)
-    variance, directions = variance[:-ORDERS:-1], directions[:, :-ORDERS:-1]
-    scale = np.sqrt(np.where(variance > _NEGLIGIBLE, variance, np.inf))
-    mixing = np.hstack([np.eye(2 + _WAVES, 2), off_the_line @ directions / scale])
-    return mixing.T @ (features if at is None else _features((at - centre) / spread))
+    points = values if at is None else at
+    result = np.empty((1 + ORDERS, *points.shape))
+    result[0], result[1] = 1, points
+    for some in batches(*values.shape):
+        features = _features(values[some])
+        moments = features @ features.mT / values.shape[1]
+        on_line = moments[:, 2:, :2]
+        variance, directions = np.linalg.eigh(moments[:, 2:, 2:] - on_line @ on_line.mT)
+        scale = np.sqrt(np.where(variance > _ROUNDING, variance, np.inf))
+        largest = (directions.mT / scale[:, :, None])[:, :-ORDERS:-1]
+        mixing = np.concatenate([-largest @ on_line, largest], axis=2)
+        result[2:, some] = (mixing @ (features if at is None else _features(at[some]))).swapaxes(
+            0, 1
+        )
+    return result
 
 
-def _features(z: Floats) -> Floats:
-    """1, z, then cosine waves of falling amplitude along a squashed z: (2 + waves, samples)."""
-    waves = chebvander(np.tanh(z / _REACH), _WAVES).T[1:]
-    return np.vstack([np.ones_like(z), z, waves / np.arange(1, _WAVES + 1)[:, None] ** 2])
+def waves(values: Floats, count: int) -> Floats:
+    """Cosines of rising frequency along tanh(values): (..., count, samples)."""
+    return chebvander(np.tanh(values), count).mT[..., 1:, :]
 
 
-class Adjustment:
-    """The unpenalised terms that all TFs share: 1, trait, covariates and covariates × trait."""
-
-    def __init__(self, trait: Floats, covariates: Floats | None) -> None:
-        given = np.empty((len(trait), 0)) if covariates is None else covariates
-        self.covariates = _span(standardised(given[:, varies(given)])) * np.sqrt(len(trait))
-        levels = np.column_stack([np.ones_like(trait), self.covariates])
-        self.basis = _span(np.hstack([levels, levels * standardised(trait[:, None])]))
-        self.df = len(trait) - self.basis.shape[1]
-
-    def residuals(self, values: Floats) -> Floats:
-        return values - self.basis @ (self.basis.T @ values)
-
-    def gram(self, columns: Floats) -> Floats:
-        """Cross-products of the residuals of `columns`, (terms, samples)."""
-        explained = columns @ self.basis
-        return columns @ columns.T - explained @ explained.T
-
-
-def _span(columns: Floats) -> Floats:
-    """An orthonormal basis of columns with mean squares near 1, some perhaps redundant."""
-    basis, lengths, _ = np.linalg.svd(columns, full_matrices=False)
-    return basis[:, lengths**2 > _NEGLIGIBLE * len(columns)]
+def _features(values: Floats) -> Floats:
+    """1, the values, then waves of falling amplitude: (variables, 2 + waves, samples)."""
+    line = values[:, None]
+    falling = waves(values / _REACH, _WAVES) / np.arange(1, _WAVES + 1)[:, None] ** 2
+    return np.concatenate([np.ones_like(line), line, falling], axis=1)

@@ -2,42 +2,44 @@
 
 import numpy as np
 
-from cidersim.interaction.methods.base import Floats
-from cidersim.interaction.methods.cider_bayes.surfaces import Surfaces
+from cidersim.interaction.methods.base import Floats, Indices
 from cidersim.interaction.methods.log_sums import log_sum, log_sum_of_others
 
-MOST_ROUNDS = 5
-BAR = 0.0
 
-
-def log_posterior_odds(surfaces: Surfaces, residuals: Floats, log_prior_odds: Floats) -> Floats:
-    """The odds that each TF interacts, (TFs, targets), summed over sets of interacting TFs.
+class Competition:
+    """Sums the posterior over sets of interacting TFs, along each target's likeliest path.
 
     Each round weighs every set made of the earlier rounds' leaders and one more TF. A target goes
-    on to another round, less its new leader's fit, while that leader is likelier than not.
+    on to another round while its new leader is likelier than not. Weights are held as logs.
     """
-    shape = log_prior_odds.shape[1:]
-    with_tf, without_tf = np.full(shape, -np.inf), np.zeros(shape)  # the empty set has weight 1
-    has_led = np.zeros(shape, dtype=bool)
-    active, leaders_weight = np.arange(shape[1]), np.zeros(shape[1])
-    for _ in range(MOST_ROUNDS):
-        by_prior = surfaces.evidence(residuals) + log_prior_odds[:, :, active]
-        led = has_led[:, active]
-        gain = np.where(led, -np.inf, log_sum(by_prior))
-        weight = leaders_weight + gain
-        total = log_sum(weight)
-        with_tf[:, active] = np.logaddexp(with_tf[:, active], np.where(led, total, weight))
-        others = np.where(led, -np.inf, log_sum_of_others(weight))
-        without_tf[:, active] = np.logaddexp(without_tf[:, active], others)
 
-        going_on = np.flatnonzero(gain.max(axis=0) > BAR)
-        if not going_on.size:
-            break
-        leaders = gain.argmax(axis=0)[going_on]
-        best_priors = by_prior[:, leaders, going_on].argmax(axis=0)
-        active, leaders_weight = active[going_on], weight[leaders, going_on]
-        has_led[leaders, active] = True
-        residuals = residuals[:, going_on]
-        for residual, tf, prior in zip(residuals.T, leaders, best_priors, strict=True):
-            residual -= surfaces.fitted(tf, residual, prior)
-    return with_tf - without_tf
+    def __init__(self, n_tfs: int, n_targets: int) -> None:
+        self.active = np.arange(n_targets)
+        self._leaders_weight = np.zeros(n_targets)
+        self._has_led = np.zeros((n_tfs, n_targets), dtype=bool)
+        self._with_tf = np.full((n_tfs, n_targets), -np.inf)
+        self._without_tf = np.zeros((n_tfs, n_targets))  # the empty set has weight 1
+
+    @property
+    def log_odds(self) -> Floats:
+        """That each TF interacts, (TFs, targets)."""
+        return self._with_tf - self._without_tf
+
+    def play(self, log_odds: Floats) -> tuple[Indices, Indices]:
+        """Take each TF's odds given the leaders so far, (TFs, active targets).
+
+        Returns the new leaders, and the places among the active targets of those that go on.
+        """
+        active, led = self.active, self._has_led[:, self.active]
+        log_odds = np.where(led, -np.inf, log_odds)
+        weight = self._leaders_weight + log_odds
+        with_tf = np.where(led, log_sum(weight), weight)
+        without_tf = np.where(led, -np.inf, log_sum_of_others(weight))
+        self._with_tf[:, active] = np.logaddexp(self._with_tf[:, active], with_tf)
+        self._without_tf[:, active] = np.logaddexp(self._without_tf[:, active], without_tf)
+
+        going_on = np.flatnonzero(log_odds.max(axis=0) > 0)
+        leaders = log_odds.argmax(axis=0)[going_on]
+        self.active, self._leaders_weight = active[going_on], weight[leaders, going_on]
+        self._has_led[leaders, self.active] = True
+        return leaders, going_on

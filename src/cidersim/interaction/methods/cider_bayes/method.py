@@ -1,4 +1,4 @@
-"""CIDER-Bayes as a method: which pairs can be scored, and the steps in order."""
+"""CIDER-Bayes as a method: which pairs can be scored, and in what batches."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -6,62 +6,77 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import expit
 
-from cidersim.interaction.methods.base import Floats, Method, Observations, Scores
-from cidersim.interaction.methods.cider_bayes import priors
-from cidersim.interaction.methods.cider_bayes.bases import ORDERS, Adjustment, curves, standardised
-from cidersim.interaction.methods.cider_bayes.competition import log_posterior_odds
-from cidersim.interaction.methods.cider_bayes.evidence import LEAST_NOISE
-from cidersim.interaction.methods.cider_bayes.main_effects import MainEffects
-from cidersim.interaction.methods.cider_bayes.noise import steadied
-from cidersim.interaction.methods.cider_bayes.surfaces import Surfaces
-from cidersim.interaction.methods.screening import Mask, varies
+from cidersim.errors import UserError
+from cidersim.interaction.methods.adjustment import (
+    shared_basis,
+    standard_covariates,
+    standard_trait,
+)
+from cidersim.interaction.methods.base import Floats, Indices, Method, Observations, Scores
+from cidersim.interaction.methods.cider_bayes.bases import Adjustment
+from cidersim.interaction.methods.cider_bayes.model import Model
+from cidersim.interaction.methods.cider_bayes.regression import LEAST_NOISE
+from cidersim.interaction.methods.screening import unit_columns
 
-_PAIRS_AT_ONCE = 100_000  # each takes about 3 kB
+_PAIRS_AT_ONCE = 60_000  # each takes about 3 kB
+_VALUES_AT_ONCE = 2_000_000  # samples × targets
 _LEAST_DF = 3
+_UNSCORED = "a gene or trait that is constant or follows from the other terms, or too few samples"
 
 
 @dataclass(frozen=True)
 class CiderBayes(Method):
     """Ranks by the log posterior odds that the TF and the trait interact on the target."""
 
+    heredity: bool = True  # whether main effects of like size make an interaction likelier
+
     takes_covariates: ClassVar[bool] = True
     scores_targets_separately: ClassVar[bool] = True
 
     def score(self, data: Observations, rng: np.random.Generator) -> Scores:
-        score = np.full((data.tfs.shape[1], data.tgs.shape[1]), np.nan)
-        reason = _fill(score, data)
-        return Scores(score, {"posterior": expit(score)}, reason if np.isnan(score).any() else "")
-
-
-def _fill(score: Floats, data: Observations) -> str:
-    """Score the pairs that can be, and say what is wrong with any others."""
-    if not varies(data.trait):
-        return "the trait is constant"
-    adjustment = Adjustment(data.trait, data.covariates)
-    if adjustment.df - 1 - adjustment.covariates.shape[1] < _LEAST_DF:
-        return "too few samples for the terms of the model"
-    tfs = np.flatnonzero(_unexplained(data.tfs, adjustment)[1])
-    if tfs.size:
-        all_curves = np.empty((1 + ORDERS, len(tfs) + 1, len(data.trait)))
-        for place, values in enumerate([*data.tfs.T[tfs], data.trait]):
-            all_curves[:, place] = curves(values)
-        main_effects, surfaces = (
-            MainEffects(all_curves, adjustment),
-            Surfaces(all_curves, adjustment),
+        n_samples, n_targets = data.tgs.shape
+        score = np.full((data.tfs.shape[1], n_targets), np.nan)
+        model, tfs = _model(data)
+        if model is not None:
+            size = max(1, min(_PAIRS_AT_ONCE // len(tfs), _VALUES_AT_ONCE // n_samples))
+            for start in range(0, n_targets, size):
+                targets, tgs = _usable(data.tgs[:, start : start + size], model.adjustment)
+                if tgs.size:
+                    score[np.ix_(tfs, start + tgs)] = model.log_odds(targets, self.heredity)
+        return Scores(
+            score, {"posterior": expit(score)}, _UNSCORED if np.isnan(score).any() else ""
         )
-        batch = max(1, _PAIRS_AT_ONCE // max(len(tfs), len(data.trait) // 20))
-        for start in range(0, score.shape[1], batch):
-            targets, usable = _unexplained(data.tgs[:, start : start + batch], adjustment)
-            if usable.any():
-                residuals, main_evidence = main_effects.remove(targets[:, usable])
-                residuals = adjustment.residuals(steadied(residuals, all_curves[1, -1]))
-                log_prior_odds = priors.log_interaction_odds(main_evidence, len(tfs))
-                pairs = np.ix_(tfs, start + np.flatnonzero(usable))
-                score[pairs] = log_posterior_odds(surfaces, residuals, log_prior_odds)
-    return "a gene is constant, or follows exactly from the trait and covariates"
+
+    def fitted_surface(self, data: Observations, tf_grid: Floats, trait_grid: Floats) -> Floats:
+        """The mean of one target if one TF interacts, with the covariates at their means.
+
+        Returns (len(tf_grid), len(trait_grid)), all NaN for a pair that cannot be scored.
+        """
+        if data.tfs.shape[1] != 1 or data.tgs.shape[1] != 1:
+            raise UserError("A fitted surface is for one TF and one target.")
+        model, _ = _model(data)
+        if model is None or not (target := _usable(data.tgs, model.adjustment)[0]).size:
+            return np.full((len(tf_grid), len(trait_grid)), np.nan)
+        at_tf = (tf_grid - data.tfs.mean()) / data.tfs.std()
+        at_trait = (trait_grid - data.trait.mean()) / data.trait.std()
+        return data.tgs.mean() + data.tgs.std() * model.mean(target, at_tf, at_trait)
 
 
-def _unexplained(genes: Floats, adjustment: Adjustment) -> tuple[Floats, Mask]:
-    """Residuals of the standardised genes, and whether each has anything left."""
-    residuals = adjustment.residuals(standardised(genes))
-    return residuals, np.mean(residuals**2, axis=0) > LEAST_NOISE
+def _model(data: Observations) -> tuple[Model | None, Indices]:
+    """The model of the TFs that can be scored, if there are any, and which they are."""
+    trait = standard_trait(data)
+    levels = Adjustment(shared_basis(0 * trait, standard_covariates(data)))
+    covariates = levels.basis[1:] * np.sqrt(len(trait))  # so none is redundant
+    adjustment = Adjustment(shared_basis(trait, covariates))
+    tfs, usable = _usable(data.tfs, adjustment)
+    trait_is_usable = _usable(trait[:, None], levels)[1].size
+    if usable.size and trait_is_usable and adjustment.df - len(levels.basis) >= _LEAST_DF:
+        return Model(tfs.T, trait, covariates), usable
+    return None, usable
+
+
+def _usable(values: Floats, adjustment: Adjustment) -> tuple[Floats, Indices]:
+    """The columns that `adjustment` does not explain, standardised, and which they are."""
+    standard = unit_columns(np.asarray(values, dtype=float)) * np.sqrt(len(values))
+    usable = np.flatnonzero(np.mean(adjustment.residuals(standard) ** 2, axis=0) > LEAST_NOISE)
+    return standard[:, usable], usable

@@ -4,17 +4,17 @@ import numpy as np
 
 from cidersim.interaction.methods.base import Floats
 
-CLIP = 3.0
-SLOPE_SD = 0.15
+_TREND_SD = 0.15  # prior sd of the change in log spread, per sd of the trait
+_LIMIT = 3 * np.sqrt(np.pi / 2)  # three sd of a normal, in mean absolute deviations
 
 
 def steadied(residuals: Floats, trait: Floats) -> Floats:
-    """Residuals (samples, targets) with any trend in spread along the trait and outliers tamed."""
-    size = np.abs(residuals)
-    relative = size / size.mean(axis=0)
-    along = np.tanh(trait / 2) * 2
+    """Residuals (samples, targets), less any trend in spread along the trait, outliers clipped."""
+    along = 2 * np.tanh(trait / 2)  # bounded, so that no one sample sets the trend
     along -= along.mean()
-    slope = along @ relative / (along @ along + relative.var(axis=0) / SLOPE_SD**2)
-    even = residuals * np.exp(-np.outer(along, slope))
-    limit = CLIP * 1.2533 * np.abs(even).mean(axis=0)
+    spread = np.abs(residuals)
+    spread /= spread.mean(axis=0)
+    trend = along @ spread / (along @ along + spread.var(axis=0) / _TREND_SD**2)
+    even = residuals * np.exp(-np.outer(along, trend))
+    limit = _LIMIT * np.abs(even).mean(axis=0)
     return np.clip(even, -limit, limit)

@@ -2,84 +2,94 @@
 
 import numpy as np
 
-from cidersim.interaction.methods.base import Floats
+from cidersim.interaction.methods.base import Floats, Indices
 from cidersim.interaction.methods.cider_bayes import priors
-from cidersim.interaction.methods.cider_bayes.bases import ORDERS, Adjustment
-from cidersim.interaction.methods.cider_bayes.evidence import log_bayes_factors, posterior_mean
-
-_FLAT = 1e6  # a prior variance that leaves a term as good as unpenalised
+from cidersim.interaction.methods.cider_bayes.bases import ORDERS, Adjustment, batches
+from cidersim.interaction.methods.cider_bayes.regression import JITTER, Products, Regressions
 
 
 class Surfaces:
-    """The regressions of targets on each TF's terms.
+    """Regressions on each TF's terms, given `curves` (1 + orders, TFs then trait, samples).
 
     A term is one of the TF's curves times a multiplier: a curve of the trait, or a covariate.
-    The nuisance terms come first: the TF's line, alone and times each covariate, and what may be
-    left of the two curved main effects. The interaction is judged with those integrated out.
+    There are three kinds, in this order:
+
+    - lines: the TF, alone and times each covariate. They are unpenalised, and are projected out of
+      `gram` and of all products, which therefore hold only the other two kinds;
+    - bends: the curves above the line, of the TF alone and of the trait alone;
+    - the products of a TF's curve and a trait's curve, smoothest first.
     """
 
-    def __init__(self, curves: Floats, adjustment: Adjustment) -> None:
+    def __init__(self, curves: Floats, adjustment: Adjustment, covariates: Floats) -> None:
         self.curves, self.adjustment = curves, adjustment
-        n_tfs, n_samples = curves.shape[1] - 1, curves.shape[2]
+        self.n_tfs, self.n_samples = curves.shape[1] - 1, curves.shape[2]
         trait = curves[:, -1][curves[:, -1].any(axis=1)]
-        n_covariates = adjustment.covariates.shape[1]
-        self.df = adjustment.df - 1 - n_covariates
+        self.multipliers = np.vstack([trait, covariates])
 
-        variances = priors.interaction_variances(n_samples, len(trait) - 1)
-        used = variances.any(axis=0)
-        self.variances = variances[:, used]
-        leftover = priors.leftover_variances(n_samples)
-        nuisance = np.concatenate(
-            [[_FLAT] * (n_covariates + 1), leftover, leftover[: len(trait) - 2]]
+        lines = [(1, by) for by in (0, *range(len(trait), len(self.multipliers)))]
+        self.bends = np.array(
+            [(x, 0) for x in range(2, 1 + ORDERS)] + [(0, t) for t in range(2, len(trait))]
         )
-        self.n_nuisance = len(nuisance)
-        # Each block is a multiplier and the orders of the TF that it multiplies.
-        self.blocks = [
-            *((covariate, slice(1, 2)) for covariate in adjustment.covariates.T),
-            (trait[0], slice(1, 1 + ORDERS)),
-            *((curve, slice(0, 1)) for curve in trait[2:]),
-            *(
-                (curve, slice(1, 1 + k))
-                for curve, k in zip(trait[1:], used.sum(axis=1), strict=True)
-                if k
-            ),
-        ]
+        products = _smoothest_products(len(trait) - 1)
+        self.order, self.by = np.vstack([lines, self.bends, products]).T
+        self.n_lines = split = len(lines)
+        self.df = adjustment.df - split
 
-        gram = np.array([adjustment.gram(self.terms(tf)) for tf in range(n_tfs)])
-        split = self.n_nuisance
-        root = np.linalg.cholesky(gram[:, :split, :split] + np.diag(1 / nuisance))
-        self.whiten = np.linalg.inv(root)
-        self.overlap = (self.whiten @ gram[:, :split, split:]).swapaxes(1, 2)
-        self.gram = gram[:, split:, split:] - self.overlap @ self.overlap.swapaxes(1, 2)
+        terms = map(self.terms, batches(self.n_tfs, self.n_samples))
+        gram = np.concatenate([adjustment.products(some, some) for some in terms])
+        self.line_inverse = np.linalg.inv(gram[:, :split, :split] + JITTER * np.eye(split))
+        self.on_lines = gram[:, split:, :split] @ self.line_inverse
+        self.gram = self.beyond_lines(gram[:, :, split:])
+        variances, self.log_weights = priors.surfaces(self.n_samples, *products.T)
+        leftovers = priors.leftovers(self.n_samples, self.bends.max(axis=1))
+        self.regressions = Regressions(self.gram, variances, self.df, leftovers)
 
-    def terms(self, tf: int) -> Floats:
-        """(terms, samples)."""
-        return np.vstack([self.curves[orders, tf] * by for by, orders in self.blocks])
+    def terms(self, tfs: slice) -> Floats:
+        """(TFs, terms, samples)."""
+        terms = self.curves[self.order, tfs]
+        terms *= self.multipliers[self.by, None]
+        return terms.swapaxes(0, 1)
 
-    def evidence(self, residuals: Floats) -> Floats:
-        """Log Bayes factors for an interaction, (priors, TFs, targets)."""
-        n_samples, n_targets = residuals.shape
-        variables = self.curves.shape[1]
-        products = []
-        for by, orders in self.blocks:
-            flat = self.curves[orders].reshape(-1, n_samples)
-            block = (
-                (flat * by) @ residuals
-                if len(flat) < n_targets
-                else flat @ (by[:, None] * residuals)
-            )
-            products.append(block.reshape(-1, variables, n_targets)[:, :-1].swapaxes(0, 1))
-        cross = np.concatenate(products, axis=1)
-        nuisance = self.whiten @ cross[:, : self.n_nuisance]
-        cross = cross[:, self.n_nuisance :] - self.overlap @ nuisance
-        squares = np.sum(residuals**2, axis=0) - np.sum(nuisance**2, axis=1)
-        return log_bayes_factors(self.gram, cross, squares, self.df, self.variances)
+    def beyond_lines(self, cross: Floats) -> Floats:
+        """Products with all the terms, (TFs, terms, columns), as if the lines were projected out."""
+        return cross[:, self.n_lines :] - self.on_lines @ cross[:, : self.n_lines]
 
-    def fitted(self, tf: int, residual: Floats, prior: int) -> Floats:
-        terms = self.terms(tf)
-        cross = terms @ residual
-        nuisance = self.whiten[tf] @ cross[: self.n_nuisance]
-        cross = cross[self.n_nuisance :] - self.overlap[tf] @ nuisance
-        [interaction] = posterior_mean(self.gram[[tf]], cross[None], self.variances[[prior]])
-        nuisance = (nuisance - interaction @ self.overlap[tf]) @ self.whiten[tf]
-        return self.adjustment.residuals(np.concatenate([nuisance, interaction]) @ terms)
+    def products(self, residuals: Floats) -> Products:
+        """For every TF at once, and without making the terms."""
+        cross = np.empty((len(self.order), self.n_tfs + 1, residuals.shape[1]))
+        for by, multiplier in enumerate(self.multipliers):
+            terms = np.flatnonzero(self.by == by)
+            lowest, highest = self.order[terms[[0, -1]]]  # a multiplier's orders are consecutive
+            curves = self.curves[lowest : highest + 1].reshape(-1, self.n_samples)
+            block = curves @ (multiplier[:, None] * residuals)
+            cross[terms] = block.reshape(len(terms), *cross.shape[1:])
+        cross = cross[:, :-1].swapaxes(0, 1)
+        lines = cross[:, : self.n_lines]
+        explained = np.einsum("flg,flg->fg", lines, self.line_inverse @ lines)
+        squares = np.einsum("sg,sg->g", residuals, residuals)
+        return Products(self.beyond_lines(cross), squares - explained)
+
+    def tables(self, tfs: Indices, cross: Floats, log_weights: Floats) -> Floats:
+        """Posterior means as (fits, multipliers, TF orders). See `Regressions.coefficients`."""
+        coefficients = self.regressions.coefficients(tfs, cross, log_weights)
+        of_lines = -np.einsum("ft,ftl->fl", coefficients, self.on_lines[tfs])
+        tables = np.zeros((len(tfs), len(self.multipliers), 1 + ORDERS))
+        tables[:, self.by, self.order] = np.hstack([of_lines, coefficients])
+        return tables
+
+    def fitted(self, tfs: Indices, tables: Floats) -> Floats:
+        """(samples, fits)."""
+        return np.transpose(
+            [
+                np.einsum("ms,ms->s", table @ self.curves[:, tf], self.multipliers)
+                for tf, table in zip(tfs, tables, strict=True)
+            ]
+        )
+
+
+def _smoothest_products(trait_orders: int) -> Indices:
+    """The TF's and the trait's order in each product, (products, 2)."""
+    steps = np.argwhere(np.ones((ORDERS, trait_orders)))
+    roughness = np.hypot(*steps.T)
+    ranked = np.argsort(roughness, kind="stable")
+    return 1 + steps[ranked[roughness[ranked] < ORDERS - 0.9]]
