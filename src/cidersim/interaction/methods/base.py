@@ -42,8 +42,12 @@ class Method(ABC):
     """A frozen dataclass of settings that scores every TF–target pair."""
 
     takes_covariates: ClassVar[bool] = False
-    # True when a target's scores do not depend on the other targets, so a scan may use blocks.
+    # True when a target's scores do not depend on the other targets, so a scan may use blocks
+    # and calibrate q.
     scores_targets_separately: ClassVar[bool] = False
+    targets_per_block: ClassVar[int] = 500
+    # How many resampled pairs a small scan can afford for each of q's nulls: a few seconds' worth.
+    null_pairs: ClassVar[int] = 200_000
 
     @abstractmethod
     def score(self, data: Observations, rng: np.random.Generator) -> Scores:

@@ -34,6 +34,8 @@ class CiderLinear(ScreeningMethod):
 
     takes_covariates: ClassVar[bool] = True
     scores_targets_separately: ClassVar[bool] = True
+    targets_per_block: ClassVar[int] = 2000
+    null_pairs: ClassVar[int] = 1_000_000
 
     def score(self, data: Observations, rng: np.random.Generator) -> Scores:
         model = _Model.of(data)

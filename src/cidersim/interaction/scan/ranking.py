@@ -1,16 +1,11 @@
 """Every pair scored by one method, in blocks of targets, and put in order."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import cpu_count
-from threadpoolctl import threadpool_limits
 
 from cidersim.errors import UserError
 from cidersim.interaction.methods.base import (
@@ -22,13 +17,11 @@ from cidersim.interaction.methods.base import (
     Scores,
     ScreeningMethod,
 )
-from cidersim.terminal import progress_bar
+from cidersim.interaction.scan.calibration import calibrated_q
+from cidersim.interaction.scan.workers import Run, workers
 
 Rows = dict[str, np.ndarray]
-Run = Callable[[str, Sequence[Callable[[], Any]]], list[Any]]
 
-_BLOCK_TARGETS = 500
-_SCREENED_BLOCK_TARGETS = 2000  # pairs are so cheap that preparing the TFs again would show
 _WORTH_SCREENING = 0.05  # above this share of the pairs, it is quicker to score them all
 
 
@@ -63,35 +56,18 @@ def rank_pairs(
             raise UserError(f"{name} must be at least {least}, not {value}.")
     n_tfs, n_tgs = data.tfs.shape[1], data.tgs.shape[1]
     method.check_size(len(data.trait), n_tfs, n_tgs)
-    with _workers(jobs, progress) as run:
-        scored = _score(data, method, top or n_tfs * n_tgs, seed, run)
-        rows = _best_first(scored.rows, top)
+    try:
+        with workers(jobs, progress) as run:
+            scored = _score(data, method, top or n_tfs * n_tgs, seed, run)
+            rows = _best_first(scored.rows, top)
+            if calibrate and method.scores_targets_separately:
+                rows["q"] = calibrated_q(rows["score"], scored.score, data, method, seed, run)
+    except MethodFailure as failure:
+        raise UserError(f"The method has no answer on these data: {failure}") from None
     n_unscored = int(np.isnan(scored.score).sum())
     return Ranking(
         pd.DataFrame(rows, copy=False), n_tfs * n_tgs, n_unscored, scored.unscored_reason
     )
-
-
-@contextmanager
-def _workers(jobs: int | None, progress: bool) -> Iterator[Run]:
-    """Threads, which share the data: BLAS and the kernels both release the interpreter's lock."""
-    pool = ThreadPoolExecutor(jobs or cpu_count())
-
-    def run(title: str, tasks: Sequence[Callable[[], Any]]) -> list[Any]:
-        results = []
-        with progress_bar(title, len(tasks), progress) as advance:
-            for result in pool.map(lambda task: task(), tasks):
-                results.append(result)
-                advance(1)
-        return results
-
-    try:
-        with threadpool_limits(1):
-            yield run
-    except MethodFailure as failure:
-        raise UserError(f"The method has no answer on these data: {failure}") from None
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def _score(data: Observations, method: Method, top: int, seed: int, run: Run) -> _Scored:
@@ -126,7 +102,7 @@ def _blocks(data: Observations, method: Method) -> dict[int, Observations]:
     """The data of each block, by its first target."""
     if not method.scores_targets_separately:
         return {0: data}
-    size = _SCREENED_BLOCK_TARGETS if isinstance(method, ScreeningMethod) else _BLOCK_TARGETS
+    size = method.targets_per_block
     starts = range(0, data.tgs.shape[1], size)
     return {start: replace(data, tgs=data.tgs[:, start : start + size]) for start in starts}
 
@@ -151,7 +127,6 @@ def _side_by_side(blocks: Sequence[Scores | _Scored]) -> tuple[Floats, str]:
 
 
 def _stacked(blocks: list[Rows]) -> Rows:
-    """One table, emptying the blocks as it goes to save memory."""
     # A block in which nothing could be scored may lack the method's columns.
     stacked = {}
     for name, example in {name: block[name][:0] for block in blocks for name in block}.items():
