@@ -7,7 +7,7 @@ question:
   show:
     no_effect_confounded_reported: highest
     effect_confounded_reported: highest
-    no_effect_any_reported: table
+    no_effect_any_reported: highest
 
 replicates: 100
 analyses:

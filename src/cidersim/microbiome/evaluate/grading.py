@@ -1,5 +1,6 @@
 """A user's own loadings or species list, held against an export's truth."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from cidersim.tables.headings import plain
 from cidersim.tables.samples import Table, read_table, refuse_duplicates
 
 _LIST = "list"
+_TEST_RESULT = re.compile(r"(adj)?[pq](val|value|adj)?|fdr|se|stderr|rank")
 
 
 def grade(submission: Path, key: Path, cohort: str | None) -> pd.DataFrame:
@@ -110,10 +112,14 @@ def _from_table(table: Table) -> pd.DataFrame:
     claims = pd.DataFrame(labels)
     if not numeric:
         return pd.DataFrame({"factor": _LIST, **claims, "loading": 1.0})
-    # Other numbers, such as p-values, must not pass for loadings.
     factors = [h for h in numeric if plain(h) in ("loading", "weight")] or numeric
     parts = []
     for heading in factors:
+        if _TEST_RESULT.fullmatch(plain(heading)):
+            raise UserError(
+                f"{table.name}, column {heading!r} is not a loading. Give only the species that "
+                "you report, or head their weights 'loading'."
+            )
         loading = table.numbers(heading)
         if not np.isfinite(loading).all():
             raise UserError(f"{table.name}, column {heading!r}: a loading is missing or infinite.")

@@ -97,9 +97,12 @@ def sentences(summary: Summary) -> Iterator[str]:
         if how == "table":
             continue
         label = METRICS[metric].label
-        for (series, varied), curve in summary.of(metric).groupby(POINT[:2], sort=False):
-            finding = _describe(curve, metric, varied, how, summary)
-            yield f"{label[0].upper()}{label[1:]}{series and f', {series}'}: {finding}."
+        for varied, curves in summary.of(metric).groupby("varied", sort=False):
+            findings = [
+                f"{series} {_describe(curve, metric, varied, how, summary)}".strip()
+                for series, curve in curves.groupby("series", sort=False)
+            ]
+            yield f"{label[0].upper()}{label[1:]}: {'; '.join(findings)}."
 
 
 def _describe(curve: pd.DataFrame, metric: str, varied: str, how: str, summary: Summary) -> str:

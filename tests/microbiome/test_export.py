@@ -1,0 +1,219 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+from microbiome_cases import SMALL_FLAGS, mbcausal
+
+from cidersim.errors import UserError
+from cidersim.microbiome.evaluate.grading import grade
+from cidersim.microbiome.export import cohorts
+
+
+def generate(root, *flags, n_seeds=1):
+    mbcausal("sim", "generate", "--root", root, "--n-seeds", n_seeds, *SMALL_FLAGS, *flags)
+    return root
+
+
+def contents(folder):
+    files = filter(Path.is_file, folder.rglob("*"))
+    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
+
+
+def truth_of(cohort):
+    return yaml.safe_load((cohort / "truth" / "truth.yaml").read_text())
+
+
+@pytest.fixture(scope="module")
+def export(tmp_path_factory):
+    return generate(tmp_path_factory.mktemp("export"), n_seeds=2)
+
+
+def test_twins_differ_in_the_outcome_alone(export):
+    effect, no_effect = (contents(export / each / "seed00") for each in ("effect", "no_effect"))
+    assert {name for name in effect if effect[name] != no_effect[name]} == {
+        "2_cohort/sample_table.csv",
+        "3_preprocess/samples.csv",
+        "4_discovery/tests.csv",
+        "truth/truth.yaml",
+    }
+    assert (
+        effect["2_cohort/abundance.csv"]
+        != contents(export / "effect/seed01")["2_cohort/abundance.csv"]
+    )
+    assert "rank_slope: 1" in (export / "model.md").read_text()
+
+
+@pytest.mark.parametrize("condition", ["effect", "no_effect"])
+def test_stages_3_and_4_are_rebuilt_byte_for_byte(export, tmp_path, condition):
+    cohort = export / condition / "seed01"
+    mbcausal("analyse", "--cohort", cohort / "2_cohort", "--out", tmp_path)
+    for stage in ("3_preprocess", "4_discovery"):
+        assert contents(tmp_path / stage) == contents(cohort / stage)
+
+
+def test_the_raw_stage_gives_the_same_tests(export, tmp_path):
+    cohort = export / "effect/seed00"
+    tables = (
+        "--abundance",
+        cohort / "1_raw/profiles.csv",
+        "--samples",
+        cohort / "2_cohort/sample_table.csv",
+    )
+    mbcausal("analyse", *tables, "--out", tmp_path)
+    assert contents(tmp_path)["4_discovery/tests.csv"] == contents(cohort)["4_discovery/tests.csv"]
+
+
+def test_a_cohort_does_not_depend_on_the_others_or_the_cores(export, tmp_path):
+    assert contents(generate(tmp_path, "--jobs", 1) / "effect/seed00") == contents(
+        export / "effect/seed00"
+    )
+
+
+def test_force_replaces_only_what_generate_wrote(tmp_path):
+    generate(tmp_path, n_seeds=3)
+    mine = ["notes.txt", "effect/seed00/2_cohort/mine.csv", "effect/seed01/plot.R"]
+    for name in mine:
+        (tmp_path / name).write_text("mine")
+    before = contents(tmp_path)
+    with pytest.raises(UserError, match="--force"):
+        generate(tmp_path)
+    assert contents(tmp_path) == before
+    after = contents(generate(tmp_path, "--force", "--seed", 1))
+    assert set(after) == {*json.loads(after["manifest.json"])["files"], "manifest.json", *mine}
+    assert {after[name] for name in mine} == {b"mine"}
+    assert (
+        after["effect/seed00/2_cohort/abundance.csv"]
+        != before["effect/seed00/2_cohort/abundance.csv"]
+    )
+    assert not (tmp_path / "effect/seed02").exists()
+
+
+@pytest.mark.parametrize("name", ["model.md", "manifest.json"])
+def test_force_never_overwrites_a_users_file_of_the_same_name(tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(UserError, match="in the way"):
+        generate(tmp_path, "--force")
+    assert contents(tmp_path) == {name: b"mine"}
+
+
+def disk_full(*_):
+    raise OSError("No space left on device")
+
+
+def test_an_interruption_while_writing_leaves_the_earlier_export(tmp_path, monkeypatch):
+    before = contents(generate(tmp_path))
+    monkeypatch.setattr(cohorts, "_write_truth", disk_full)
+    with pytest.raises(OSError, match="No space"):
+        generate(tmp_path, "--force", "--seed", 1, n_seeds=3)
+    assert contents(tmp_path) == before
+
+
+def test_an_interruption_while_moving_in_is_marked_and_mended(tmp_path, monkeypatch):
+    replace = Path.replace
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        last = tmp_path / "model.md"
+        patch.setattr(
+            Path, "replace", lambda old, new: (disk_full if new == last else replace)(old, new)
+        )
+        generate(tmp_path)
+    with pytest.raises(UserError, match="interrupted"):
+        mbcausal("analyse", "--cohort", tmp_path / "effect/seed00/2_cohort")
+    assert json.loads(contents(generate(tmp_path, "--force"))["manifest.json"])["complete"]
+
+
+def test_places_come_from_the_settings_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    mbcausal("sim", "generate", "--n-seeds", 1, *SMALL_FLAGS)
+    assert (tmp_path / "outputs/cohorts/effect/seed00").is_dir()
+    Path("mbcausal.yaml").write_text("preprocess_dir: data\n")
+    mbcausal("sim", "generate", "--n-seeds", 1, *SMALL_FLAGS)
+    assert (tmp_path / "data/cohorts/effect/seed00").is_dir()
+    Path("mbcausal.yaml").write_text("preproces_dir: data\n")
+    with pytest.raises(UserError, match="preprocess_dir"):
+        mbcausal("sim", "generate")
+
+
+def test_a_blind_export_keeps_every_answer_in_the_key(tmp_path):
+    root, key = generate(tmp_path / "exam", "--blind", n_seeds=3), tmp_path / "exam_key"
+    given = contents(root)
+    seed = json.loads((key / "manifest.json").read_text())["seed"]
+    assert not [name for name in given if "truth" in name or "4_discovery" in name]
+    for name, content in given.items():
+        assert seed.encode() not in content
+        assert name == "model.md" or b"effect" not in content
+    assert len({content for name, content in given.items() if "abundance" in name}) == 3
+    assert len(pd.read_csv(key / "conditions.csv")) == 3
+
+    truths = {cohort.name: truth_of(cohort) for cohort in key.glob("cohort_*")}
+    rows = [
+        (name, one) for name, truth in truths.items() if truth["beta"] for one in truth["causal"]
+    ]
+    pd.DataFrame(rows, columns=["cohort", "species"]).to_csv(tmp_path / "mine.csv", index=False)
+    assert set(grade(tmp_path / "mine.csv", key, None)["verdict"]) <= {"found", "rightly silent"}
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--blind", "--seed", 1], "own seed"),
+        (["--blind", "--key", "out/key"], "separate folders"),
+        (["--n-seeds", 0], "--n-seeds must be"),
+        (["--n-patient", 5], "--n-patients"),
+        (["--beta"], "needs a value"),
+        (["--beta", "1,2"], "one value"),
+        (["--dropout", 2], "cohort.dropout must be"),
+        (["--n-patients", 99_999], "at most"),
+        (["--causal-ranks", "1,3"], "no room"),
+    ],
+)
+def test_bad_flags_are_refused_before_anything_is_written(tmp_path, monkeypatch, flags, message):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(UserError, match=message):
+        mbcausal("sim", "generate", "--root", "out", *flags)
+    assert not list(tmp_path.iterdir())
+
+
+def test_loadings_are_graded_by_their_causal_share(export):
+    cohort = export / "effect/seed00"
+    file = cohort / "4_discovery/loadings.csv"
+    loadings = pd.read_csv(file, index_col=0)
+    expected = (loadings.loc[truth_of(cohort)["causal"]].sum() / loadings.sum()).max()
+    assert grade(file, cohort, None)["causal_share"].item() == pytest.approx(expected)
+    assert "found in 1 of 1" in mbcausal(
+        "sim", "score", file, "--key", export, "--cohort", "effect/seed00"
+    )
+
+
+@pytest.mark.parametrize(
+    ("condition", "causal", "confounded", "verdict"),
+    [
+        ("effect", 4, 6, "found"),
+        ("effect", 3, 7, "missed"),
+        ("effect", 0, 0, "missed"),
+        ("no_effect", 1, 0, "false report"),
+        ("no_effect", 0, 0, "rightly silent"),
+    ],
+)
+def test_lists_are_graded(export, tmp_path, condition, causal, confounded, verdict):
+    cohort = export / condition / "seed00"
+    names = truth_of(cohort)["causal"][:causal] + truth_of(cohort)["confounded"][:confounded]
+    (tmp_path / "list.txt").write_text("\n".join(names))
+    row = grade(tmp_path / "list.txt", cohort, None).iloc[0]
+    assert (row["verdict"], row["causal_listed"]) == (verdict, f"{causal} of 8")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("E_coli\n", "not a species"),
+        ("species_001\nspecies_001\n", "2 times"),
+        ("species,f1\nspecies_001,NA\nspecies_002,1\n", "missing"),
+        ("species,p\nspecies_001,0.01\nspecies_002,0.02\n", "not a loading"),
+    ],
+)
+def test_a_doubtful_submission_is_refused(export, tmp_path, text, message):
+    (tmp_path / "mine.csv").write_text(text)
+    with pytest.raises(UserError, match=message):
+        grade(tmp_path / "mine.csv", export, "effect/seed00")

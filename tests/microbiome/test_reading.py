@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+from microbiome_cases import settings
+
+from cidersim.errors import UserError
+from cidersim.microbiome.analysis import analyse
+from cidersim.microbiome.reading import Columns, read_cohort
+
+
+def read(folder, samples, **columns):
+    (folder / "a.csv").write_text("species,a,b,c,d\nx,10,0.3,1,1\ny,90,0.7,3,1\n")
+    (folder / "s.csv").write_text(samples)
+    return read_cohort(folder / "a.csv", folder / "s.csv", Columns(**columns))
+
+
+def test_repeats_are_averaged_and_unplaced_samples_counted(tmp_path):
+    cohort = read(
+        tmp_path, "id,Participant ID,week_num,fecalcal\nd,7,,1\nc,7,0,\nb,007,2,NA\na,007,2,8\n"
+    )
+    assert cohort.samples["sample"].tolist() == ["a+b", "c"]
+    assert cohort.samples["patient"].tolist() == ["007", "7"]
+    np.testing.assert_equal(cohort.samples["outcome"].to_numpy(), [8, np.nan])
+    np.testing.assert_allclose(cohort.abundance, [[0.2, 0.8], [0.25, 0.75]])
+    assert [count for count in cohort.left_out.values() if count] == [1, 1]
+
+
+def test_an_unusual_heading_must_be_named(tmp_path):
+    samples = "id,patient,week,crp\na,1,0,0\nb,1,2,3\n"
+    with pytest.raises(UserError, match="--outcome"):
+        read(tmp_path, samples)
+    with pytest.raises(UserError, match=r"'a' is 0.*--no-log-outcome"):
+        analyse(read(tmp_path, samples, outcome="crp"), settings())
