@@ -88,6 +88,11 @@ def test_a_store_of_format_1_opens_whole():
     pd.testing.assert_frame_equal(rows, expected, check_dtype=False)
 
 
+def test_seeds_and_data_are_those_of_the_first_release(tmp_path):
+    again = run(tmp_path, "grid.n=[6,30]", "grid.beta=1", "grid.sigma=1", "replicates=2")
+    assert_same_numbers(again, REPOSITORY / "tests" / "stores" / "format_1")
+
+
 def test_map_depends_on_beta_and_sigma_through_their_ratio(tmp_path):
     rows = run(tmp_path, "grid.n=[27]", "grid.beta=[0.5,5]", "grid.sigma=[0.5,5]", "replicates=60")
     ap = rows.query("method == 'cider_linear'").groupby(["beta", "sigma"])["ap"]

@@ -25,15 +25,16 @@ def publish(run: Run) -> None:
     paths.append(("Report", write_report(results, folder)[0]))
     if settings.enabled:
         try:
-            track(results, folder, settings.uri, {sweep.id for sweep in run.sweeps})
+            paths += track(results, folder, settings.uri, {sweep.id for sweep in run.sweeps})
         except UserError as error:
             notices.print(f"Warning: {error}")
-        else:
-            paths.append(("MLflow", settings.uri or tracking.ui_command(folder)))
     print_paths(paths)
 
 
-def track(results: Results, folder: Path, uri: str | None, sweep_ids: Collection[str]) -> None:
+def track(
+    results: Results, folder: Path, uri: str | None, sweep_ids: Collection[str]
+) -> list[tuple[str, str]]:
+    """Returns the lines that tell how to see the runs."""
     sweeps = (
         tracking.TrackedSweep(
             sweep, report_of(sweep.study).curves(replace(results, rows=rows)), rows
@@ -42,9 +43,10 @@ def track(results: Results, folder: Path, uri: str | None, sweep_ids: Collection
         if sweep.id in sweep_ids
     )
     try:
-        tracking.track(sweeps, folder, uri)
+        pages = tracking.track(sweeps, folder, uri)
     except Exception as error:  # MLflow passes on whatever its database or network raises
         raise UserError(
             f"MLflow was not updated ({' '.join(str(error).split())[:200]}). The results are safe "
             f"in the store, and `cidersim track {folder}` fills MLflow from it."
         ) from None
+    return [("MLflow", uri or tracking.ui_command(folder)), *(("  at", page) for page in pages)]

@@ -39,8 +39,6 @@ def track(
     from cidersim.cli import publish
     from cidersim.cli.printing import print_paths
     from cidersim.engine.results import read_results
-    from cidersim.engine.tracking import ui_command
 
     results = read_results(folder)
-    publish.track(results, folder, uri, results.sweeps)
-    print_paths([("MLflow", uri or ui_command(folder))])
+    print_paths(publish.track(results, folder, uri, results.sweeps))

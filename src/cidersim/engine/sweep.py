@@ -44,6 +44,7 @@ class Comparator:
     settings: Mapping[str, Any]
     version: str  # `code_version` of its source
     analysis: Analysis
+    metrics: Sequence[str] = ()  # columns that the results have even if every replicate fails
 
     @cached_property
     def key(self) -> str:

@@ -19,6 +19,8 @@ from cidersim.engine.results import StoredSweep
 
 Curves = Mapping[str, Mapping[int, float]]  # metric name → step → value
 
+_NOT_IN_NAMES = re.compile(r"[^\w./ -]+")
+
 
 @dataclass(frozen=True)
 class TrackedSweep:
@@ -33,11 +35,16 @@ def local_uri(output_dir: Path) -> str:
 
 def ui_command(output_dir: Path) -> str:
     mlflow = [sys.executable, "-m", "mlflow", "ui", "--backend-store-uri", local_uri(output_dir)]
-    return f"MLFLOW_DISABLE_TELEMETRY=true {shlex.join(mlflow)}"
+    # The job runner, which the UI does not need, is nine processes and 2 GB.
+    quiet = "MLFLOW_DISABLE_TELEMETRY=true MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false"
+    return f"{quiet} {shlex.join(mlflow)}"
 
 
-def track(sweeps: Iterable[TrackedSweep], output_dir: Path, uri: str | None = None) -> None:
-    """Bring each sweep's MLflow run up to date, on SQLite in `output_dir` or at `uri`."""
+def track(sweeps: Iterable[TrackedSweep], output_dir: Path, uri: str | None = None) -> list[str]:
+    """Bring each sweep's run up to date, on SQLite in `output_dir` or at `uri`.
+
+    Returns the addresses of the UI's pages that list them.
+    """
     os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
     # By default MLflow retries a dead server for minutes.
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
@@ -46,6 +53,7 @@ def track(sweeps: Iterable[TrackedSweep], output_dir: Path, uri: str | None = No
     os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
     from mlflow import MlflowClient
 
+    pages = {}
     # Two processes that first open one SQLite file race to create its tables.
     with FileLock(output_dir / "store" / "mlflow.lock"):
         client = MlflowClient(uri or local_uri(output_dir))
@@ -54,15 +62,13 @@ def track(sweeps: Iterable[TrackedSweep], output_dir: Path, uri: str | None = No
             study = tracked.sweep.study
             experiment = client.get_experiment_by_name(study)
             if experiment is None:
-                experiment_id = client.create_experiment(study, artifacts, _EXPERIMENT_TAGS)
+                experiment_id = client.create_experiment(study, artifacts)
             else:
                 experiment_id = experiment.experiment_id
             _log(client, experiment_id, tracked)
-
-
-_NOT_IN_NAMES = re.compile(r"[^\w./ -]+")
-# Without this the UI opens on its view for language-model traces, which is empty.
-_EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
+            pages[study] = f"/#/experiments/{experiment_id}/runs?workflowType=machine_learning"
+    server = uri if uri and uri.startswith("http") else "http://127.0.0.1:5000"
+    return [server.rstrip("/") + page for page in pages.values()]
 
 
 def _log(client: Any, experiment_id: str, tracked: TrackedSweep) -> None:
@@ -91,7 +97,9 @@ def _log(client: Any, experiment_id: str, tracked: TrackedSweep) -> None:
     )
     client.log_dict(run_id, sweep.config, "config.json")
     with TemporaryDirectory() as folder:
-        write_csv(rows, Path(folder, "replicates.csv"))
+        own = rows.loc[:, "replicate":"replicate_seed"].dropna(axis=1, how="all")
+        table = pd.concat([rows[sweep.coordinates], own, rows["method_id"]], axis=1)
+        write_csv(table, Path(folder, "replicates.csv"))
         client.log_artifacts(run_id, folder)
     client.set_tag(run_id, "contents", contents)  # last, so that a broken-off run is done again
     client.set_terminated(run_id)

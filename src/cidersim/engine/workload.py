@@ -71,7 +71,7 @@ class Workload:
             results = [evaluate(comparator, replicate, seed) for comparator in comparators]
         key = {"design_id": task.design_id, "replicate": task.replicate, "replicate_seed": seed}
         rows = [
-            key | {"method_id": comparator.id} | result
+            key | {"method_id": comparator.id} | dict.fromkeys(comparator.metrics, np.nan) | result
             for comparator, result in zip(comparators, results, strict=True)
         ]
         return Outcome(task, rows, time.perf_counter() - started)

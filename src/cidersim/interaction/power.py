@@ -77,5 +77,5 @@ def _measure(config: Config, probes: Probes) -> dict[tuple[str, int], np.ndarray
     scores = {}
     for probe, sweep in zip(probes, run.sweeps, strict=True):
         rows = results.asked_for([sweep]).rows
-        scores[probe] = rows.reindex(columns=["ap"])["ap"].fillna(rows["chance"]).to_numpy()
+        scores[probe] = rows["ap"].fillna(rows["chance"]).to_numpy()
     return scores

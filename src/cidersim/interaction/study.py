@@ -70,9 +70,10 @@ def plan(config: Mapping[str, Any]) -> Sweep:
     grid = product(sizes, sorted(set(checked.grid.beta)), sorted(set(checked.grid.sigma)))
     points = [{"n": n, "beta": beta, "sigma": sigma} for n, beta, sigma in grid]
     arguments: Any = shared | {"form": form, "tf_source": tfs.source}
+    source = [f"TFs: {tfs.label}"] if checked.stage.real_tfs else []
     return Sweep(
         study="interaction",
-        name="stage {stage}, {form}, {sep}".format(**names),
+        name=", ".join(["stage {stage}, {form}, {sep}".format(**names), *source]),
         labels=names | {"tf_source": tfs.label, "mu": checked.sep.mu} | _counts(checked),
         settings=names | shared | {"tfs": tfs.provenance},
         version=digest(code_version(getfile(Design), getfile(type(tfs.source))), form.version),
@@ -113,7 +114,7 @@ def _comparator(name: str, config: BenchmarkConfig) -> Comparator:
     # A file counts by its contents, so that moving it invalidates nothing.
     settings = {key: value for key, value in asdict(method).items() if key != "file"}
     version = digest(method.version(), code_version(getfile(metrics)))
-    return Comparator(name, settings, version, Scoring(method))
+    return Comparator(name, settings, version, Scoring(method), metrics=("ap", "auroc"))
 
 
 def _surface(form: NamedFunction) -> dict[str, Any]:

@@ -102,9 +102,9 @@ class Comparison:
     def _summary(self, by: list[str]) -> pd.DataFrame:
         keys = [*by, "method"]
         table = mean_over_cells(self.ap, by).rename(columns={"mean": "map"}).set_index(keys)
-        table["low"], table["high"] = map_interval(
-            table["map"], table["error"], table.pop("df"), table["replicates"]
-        )
+        count = table["replicates"]
+        df = count - table["cells"]  # cells at 0 or 1 would starve Satterthwaite's estimate
+        table["low"], table["high"] = map_interval(table["map"], table["error"], df, count)
         resampled = self._resampled.groupby(keys).mean().reindex(table.index).to_numpy()
         table["bootstrap_low"], table["bootstrap_high"] = percentile_interval(resampled)
         groups = self.rows.groupby(keys, observed=True)
@@ -113,7 +113,8 @@ class Comparison:
         others = (
             cells.groupby(keys, observed=True).mean().rename(columns={"ap": "map_of_successes"})
         )
-        return table.join(others).rename(columns={"error": "standard_error"}).reset_index()
+        table = table.drop(columns="df").rename(columns={"error": "standard_error"})
+        return table.join(others).reset_index()
 
 
 def mean_over_cells(wide: pd.DataFrame, by: list[str]) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from .comparison import TESTING, Comparison, comparisons, effects_in_words
 from .design_text import design_paragraphs
 from .winners import tally, winners_table
 
+_TIMES = ["n", "method", "seconds"]
 _MOST_PRINTED = 6  # comparisons whose tables a run prints in full
 
 
@@ -65,17 +66,18 @@ def _sections(found: list[Comparison], results: Results) -> Iterator[Section]:
         files = [Table("paired_differences", "AP of method less versus", table, shown=False)]
         yield Section("Paired differences", [], [plots.difference_plot(paired)], files)
     if tested := [each for each in found if each.rows["type1_error"].notna().any()]:
-        table = _stack(tested, lambda each: each.by_size[["n", "method", *TESTING]].dropna())
+        table = _stack(tested, lambda each: each.by_size[["n", "method", *TESTING]].dropna(), ())
         caption = "Type I error; power and false discovery proportion after Benjamini–Hochberg"
         how = "For the methods that give p-values, as their originals compute them."
         files = [Table("error_rates", caption, table)]
         yield Section("Type I error", [how], [plots.type1_plot(tested)], files)
     failures = _failure_tables(found, "failures")
     yield Section("Failures", [] if failures else ["No method failed."], tables=failures)
-    times = pd.concat(each.rows[["n", "method", "seconds"]] for each in found)
+    times = pd.concat(each.rows.loc[each.rows["status"] == "ok", _TIMES] for each in found)
     times = times.groupby(["method", "n"], observed=True, as_index=False)["seconds"].median()
-    files = [Table("run_time", "Median seconds of a replicate", times, shown=False)]
-    yield Section("Run time", [], [plots.time_plot(found, times)], files)
+    if len(times):
+        files = [Table("run_time", "Median seconds of a replicate", times, shown=False)]
+        yield Section("Run time", [], [plots.time_plot(found, times)], files)
     yield Section("Planted surfaces", [], [plots.surface_plot(found)])
     yield Section("Simulation design", design_paragraphs(found, results), name="simulation_design")
 

@@ -68,13 +68,11 @@ def sweep_titles(sweeps: list[StoredSweep]) -> dict[str, str]:
 
 def _particulars(sweep: StoredSweep) -> list[str]:
     usual = {"mu": _USUAL_MU.get(sweep.labels["sep"])}
-    changed = [
+    return [
         f"{key}={value}"
         for key, value in sweep.settings.items()
         if key not in _IN_EVERY_TITLE and value != usual.get(key)
     ]
-    source = [f"TFs: {sweep.labels['tf_source']}"] if sweep.settings["tfs"] else []
-    return changed + source
 
 
 def _told_apart(

@@ -1,6 +1,7 @@
 """The benchmark's figures, a panel for each comparison."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from textwrap import fill
 from typing import Any
@@ -56,7 +57,7 @@ def type1_plot(comparisons: Sequence[Comparison]) -> Plot:
     caption = "The share of false pairs with p < 0.05, with 95% intervals."
     plot = _plot("type1_error", caption, draw, comparisons, guide="nominal 0.05")
     legend = {k: style for k, style in plot.legend.items() if k in tested or style is _GUIDE}
-    return Plot(plot.name, plot.caption, plot.panels, legend)
+    return replace(plot, legend=legend)
 
 
 def time_plot(comparisons: Sequence[Comparison], times: pd.DataFrame) -> Plot:
@@ -140,10 +141,9 @@ def _against_size(
         axes.set(xticks=[], xlim=(-1, len(comparison.methods)), xlabel=f"n = {sizes[0]}")
     else:
         _size_axis(axes, table["n"])
-    axes.set(
-        title=fill(comparison.title.replace(", TFs:", ",\nTFs:"), 38, replace_whitespace=False)
-    )
-    axes.set(ylabel=label)
+    name = "stage {stage}, {form}, {sep}".format(**comparison.sweep.labels)
+    particulars = comparison.title.removeprefix(name).lstrip(", ")
+    axes.set(title=f"{name}\n{fill(particulars, 40)}", ylabel=label)
 
 
 def _size_axis(axes: Axes, sizes: pd.Series) -> None:

@@ -28,7 +28,9 @@ def tally(table: pd.DataFrame) -> str:
         return f"{row['best']} leads {row['runner-up']} by {row['lead']} in MAP over the grid."
     counts = Counter(table["leader"].dropna()).most_common()
     parts = [
-        f"{'no method clearly' if leader == NO_LEADER else leader} leads in {count}"
+        f"there is no clear leader in {count}"
+        if leader == NO_LEADER
+        else f"{leader} leads in {count}"
         for leader, count in counts
     ]
     return f"Of {len(table)} comparisons, {'; '.join(parts)}."
@@ -71,8 +73,9 @@ def _leaders_by_size(comparison: Comparison, names: dict[str, str]) -> str:
     pairs = pairs[pairs["method"].isin(names) & pairs["versus"].isin(names)]
     beats_all = (pairs["low"] > 0).groupby([pairs["n"], pairs["method"]]).all()
     leaders = {n: names[method] for n, method in beats_all[beats_all].index}
-    spans = []
-    for leader, run in groupby(sorted(set(pairs["n"])), lambda n: leaders.get(n, "unclear")):
+    spans: dict[str, list[str]] = {}
+    for leader, run in groupby(sorted(set(pairs["n"])), leaders.get):
         first, *rest = run
-        spans.append(f"{first}–{rest[-1]}: {leader}" if rest else f"{first}: {leader}")
-    return "; ".join(spans)
+        if leader:
+            spans.setdefault(leader, []).append(f"{first}–{rest[-1]}" if rest else str(first))
+    return "; ".join(f"{leader} at {', '.join(at)}" for leader, at in spans.items()) or NO_LEADER
