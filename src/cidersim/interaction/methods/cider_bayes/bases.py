@@ -5,13 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebvander
+from numpy.polynomial.polynomial import polyvander
 
 from cidersim.interaction.methods.base import Floats
 
-ORDERS = 8  # curves per variable, not counting the constant
+WAVY_ORDERS = 8  # the line and the curves made of waves: those that enter products
+ORDERS = WAVY_ORDERS + 2  # all curves but the constant
 _WAVES = 9
 _REACH = 1.0  # in sd: the waves flatten beyond it, so the curves have straight tails
-_ROUNDING = 1e-11  # a curve with less variance than this is not there
+_ROUNDING = 1e-7  # a curve with a smaller share of the variance is not there
 _VALUES_AT_ONCE = 4000  # so that the terms made from them stay in the processor's cache
 
 
@@ -41,27 +43,25 @@ def batches(n_variables: int, n_samples: int) -> Iterator[slice]:
 
 
 def curves(values: Floats, at: Floats | None = None) -> Floats:
-    """A constant, a line, then ever rougher curves, orthonormal over the samples.
+    """A constant, a line, ever rougher curves and two for the tails, orthonormal over samples.
 
-    They are the principal components of a smooth random function, much as in Demmler and Reinsch
-    (1975). Those that a variable with few distinct values cannot have are 0. `values` is
-    (variables, samples), each row at mean 0 and variance 1. Returns (1 + ORDERS, variables,
-    samples), or the same curves at the points `at`.
+    The rough ones are the principal components of a smooth random function, much as in Demmler and
+    Reinsch (1975). The last two complete the span of a cubic, without which a main effect as plain
+    as a square would leave a misfit in the tails that passes for an interaction. Curves that a
+    variable with few distinct values cannot have are 0.
+
+    `values` is (variables, samples), each row at mean 0 and variance 1. Returns (1 + ORDERS,
+    variables, samples), or the same curves at the points `at`.
     """
-    points = values if at is None else at
-    result = np.empty((1 + ORDERS, *points.shape))
-    result[0], result[1] = 1, points
+    result = np.empty((1 + ORDERS, *(values if at is None else at).shape))
     for some in batches(*values.shape):
         features = _features(values[some])
         moments = features @ features.mT / values.shape[1]
-        on_line = moments[:, 2:, :2]
-        variance, directions = np.linalg.eigh(moments[:, 2:, 2:] - on_line @ on_line.mT)
-        scale = np.sqrt(np.where(variance > _ROUNDING, variance, np.inf))
-        largest = (directions.mT / scale[:, :, None])[:, :-ORDERS:-1]
-        mixing = np.concatenate([-largest @ on_line, largest], axis=2)
-        result[2:, some] = (mixing @ (features if at is None else _features(at[some]))).swapaxes(
-            0, 1
-        )
+        each = np.broadcast_to(np.eye(features.shape[1]), moments.shape)
+        mixing = _extended(each[:, :2], each[:, 4:], moments, WAVY_ORDERS - 1)
+        mixing = _extended(mixing, each[:, 2:4], moments, 2)
+        wanted = features if at is None else _features(at[some])
+        result[:, some] = (mixing @ wanted).swapaxes(0, 1)
     return result
 
 
@@ -71,7 +71,19 @@ def waves(values: Floats, count: int) -> Floats:
 
 
 def _features(values: Floats) -> Floats:
-    """1, the values, then waves of falling amplitude: (variables, 2 + waves, samples)."""
-    line = values[:, None]
+    """Powers 0 to 3, then waves of falling amplitude: (variables, 4 + waves, samples)."""
     falling = waves(values / _REACH, _WAVES) / np.arange(1, _WAVES + 1)[:, None] ** 2
-    return np.concatenate([np.ones_like(line), line, falling], axis=1)
+    return np.concatenate([polyvander(values, 3).mT, falling], axis=1)
+
+
+def _extended(known: Floats, more: Floats, moments: Floats, count: int) -> Floats:
+    """Orthonormal `known` curves, then the largest principal components of what `more` adds.
+
+    Curves are mixtures of the features, (variables, curves, features).
+    """
+    new = more - more @ moments @ known.mT @ known
+    variance, directions = np.linalg.eigh(new @ moments @ new.mT)
+    least = _ROUNDING * np.einsum("vcf,vcf->v", more @ moments, more)[:, None]
+    scale = np.sqrt(np.where(variance > least, variance, np.inf))
+    components = directions.mT @ new / scale[:, :, None]
+    return np.concatenate([known, components[:, ::-1][:, :count]], axis=1)

@@ -80,8 +80,11 @@ def bends(n_samples: int, tf_orders: Indices, trait_orders: Indices) -> Mixture:
 
 
 def leftovers(n_samples: int, orders: Indices) -> Floats:
-    """Variances for the curves above the line, in a main effect too faint to have been removed."""
-    return 0.7 / n_samples * np.exp(-(orders - 2) / 3)
+    """Variances for the curves above the line, in a main effect too faint to have been removed.
+
+    They loosen as samples grow, when freeing them costs little and bias would cost more.
+    """
+    return 0.7 / n_samples * (1 + (n_samples / 120) ** 2) * np.exp(-(orders - 2) / 3)
 
 
 def log_heredity(of_tfs: Floats, of_trait: Floats) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 
 from cidersim.interaction.methods.base import Floats, Indices
 from cidersim.interaction.methods.cider_bayes import priors
-from cidersim.interaction.methods.cider_bayes.bases import ORDERS, Adjustment, batches
+from cidersim.interaction.methods.cider_bayes.bases import ORDERS, WAVY_ORDERS, Adjustment, batches
 from cidersim.interaction.methods.cider_bayes.regression import JITTER, Products, Regressions
 
 
@@ -23,7 +23,7 @@ class Surfaces:
     def __init__(self, curves: Floats, adjustment: Adjustment, covariates: Floats) -> None:
         self.curves, self.adjustment = curves, adjustment
         self.n_tfs, self.n_samples = curves.shape[1] - 1, curves.shape[2]
-        trait = curves[:, -1][curves[:, -1].any(axis=1)]
+        trait = curves[: 1 + np.flatnonzero(curves[:, -1].any(axis=1))[-1], -1]
         self.multipliers = np.vstack([trait, covariates])
 
         lines = [(1, by) for by in (0, *range(len(trait), len(self.multipliers)))]
@@ -51,7 +51,7 @@ class Surfaces:
         return terms.swapaxes(0, 1)
 
     def beyond_lines(self, cross: Floats) -> Floats:
-        """Products with all the terms, (TFs, terms, columns), as if the lines were projected out."""
+        """Products with all the terms, (TFs, terms, columns), with the lines projected out."""
         return cross[:, self.n_lines :] - self.on_lines @ cross[:, : self.n_lines]
 
     def products(self, residuals: Floats) -> Products:
@@ -89,7 +89,7 @@ class Surfaces:
 
 def _smoothest_products(trait_orders: int) -> Indices:
     """The TF's and the trait's order in each product, (products, 2)."""
-    steps = np.argwhere(np.ones((ORDERS, trait_orders)))
+    steps = np.argwhere(np.ones((WAVY_ORDERS, trait_orders)))
     roughness = np.hypot(*steps.T)
     ranked = np.argsort(roughness, kind="stable")
-    return 1 + steps[ranked[roughness[ranked] < ORDERS - 0.9]]
+    return 1 + steps[ranked[roughness[ranked] < WAVY_ORDERS - 0.9]]
