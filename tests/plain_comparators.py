@@ -54,7 +54,7 @@ def plain_path(correlation, n):
     grid = np.geomspace(1, 0.001, 100) if n > len(correlation) else np.geomspace(3, 0.1, 100)
     start, networks = cold_start(correlation, grid[0]), []
     for rho in grid:
-        networks.append(graphical_lasso(correlation, rho, start, 3e-5))
+        networks.append(graphical_lasso(correlation, rho, start, 3e-6))
         start = correlation + (networks[-1].covariance - correlation) * grid[1] / grid[0]
 
     def criterion(network):
@@ -62,8 +62,7 @@ def plain_path(correlation, n):
         edges = np.count_nonzero(np.triu(omega, 1))
         return -np.linalg.slogdet(omega)[1] + np.vdot(omega, correlation) + edges * np.log(n) / n
 
-    best = min(networks, key=criterion)
-    return graphical_lasso(correlation, best.rho, best.covariance, 3e-6)
+    return min(networks, key=criterion)
 
 
 def _standardised(values):

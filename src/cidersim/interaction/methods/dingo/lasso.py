@@ -50,10 +50,10 @@ def graphical_lasso(correlation: Floats, rho: float, start: Floats, tolerance: f
         np.fill_diagonal(touches, True)
         covariance[among] = fitted = sample + offset
         precision[among] = inverse * touches
-        edges = (np.count_nonzero(touches) - linked.size) // 2
+        edges = int(np.count_nonzero(touches) - linked.size) // 2
         log_det = 2 * np.log(_cholesky(fitted).diagonal()).sum()
         misfit += log_det + linked.size - np.vdot(inverse, offset)
-    return Network(rho, covariance, precision, int(edges), float(misfit))
+    return Network(rho, covariance, precision, edges, float(misfit))
 
 
 def cold_start(correlation: Floats, rho: float) -> Floats:

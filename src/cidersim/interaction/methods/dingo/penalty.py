@@ -15,8 +15,8 @@ from .lasso import Network, cold_start, graphical_lasso
 
 _ROUGH_TOLERANCE = 3e-3
 _FINE_TOLERANCE = 1e-4
-_FINAL_TOLERANCE = 1e-5
-_ROUGH_MISCOUNT = 0.002  # the share of edges that a rough solution may have too many
+_FINAL_TOLERANCE = 5e-6  # one edge can decide between two penalties
+_ROUGH_MISCOUNT = 0.002  # the share of edges that a rougher solution may count in error
 
 
 def best_network(correlation: Floats, n: int) -> Network:
@@ -26,8 +26,8 @@ def best_network(correlation: Floats, n: int) -> Network:
     grid = grid[: np.searchsorted(grid, np.abs(np.triu(correlation, 1)).max()) + 1]
     search = _Search(correlation, grid, edge_cost=np.log(n) / n)
     search.bisect()
-    best = search.refine()
-    return graphical_lasso(correlation, best.rho, best.covariance, _FINAL_TOLERANCE)
+    search.refine(_FINE_TOLERANCE)
+    return search.refine(_FINAL_TOLERANCE)
 
 
 @dataclass
@@ -49,14 +49,14 @@ class _Search:
             start = _between(self.solved[first], self.solved[last], self.grid[middle])
             self._solve(middle, start, _ROUGH_TOLERANCE)
 
-    def refine(self) -> Network:
-        """Solve the contenders finely, and return the winner."""
+    def refine(self, tolerance: float) -> Network:
+        """Solve the contenders more exactly, and return the winner."""
         least = np.inf
         for place in sorted(self.solved, key=self._criterion):
             rough = self.solved[place]
             doubt = self.edge_cost * (1 + _ROUGH_MISCOUNT * rough.edges)
             if self._criterion(place) - doubt < least:
-                self._solve(place, rough.covariance, _FINE_TOLERANCE)
+                self._solve(place, rough.covariance, tolerance)
                 if self._criterion(place) < least:
                     best, least = self.solved[place], self._criterion(place)
         return best
