@@ -12,7 +12,7 @@ from cidersim.interaction.methods.base import Floats
 WAVY_ORDERS = 8  # the line and the curves made of waves: those that enter products
 ORDERS = WAVY_ORDERS + 2  # all curves but the constant
 _WAVES = 9
-_REACH = 1.0  # in sd: the waves flatten beyond it, so the curves have straight tails
+_REACH = 0.9  # in sd: the waves flatten beyond it, so the curves have straight tails
 _ROUNDING = 1e-7  # a curve with a smaller share of the variance is not there
 _VALUES_AT_ONCE = 4000  # so that the terms made from them stay in the processor's cache
 

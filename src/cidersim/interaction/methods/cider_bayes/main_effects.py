@@ -12,7 +12,7 @@ from cidersim.interaction.methods.log_sums import log_sum
 
 _MOST_STEPS = 10
 # Removing a main effect that is not there takes some of an interaction with it.
-_LEAST_ODDS = 6
+_LEAST_ODDS = 15
 
 
 class Cleared(NamedTuple):

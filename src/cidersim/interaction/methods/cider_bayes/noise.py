@@ -4,8 +4,8 @@ import numpy as np
 
 from cidersim.interaction.methods.base import Floats
 
-_TREND_SD = 0.15  # prior sd of the change in log spread, per sd of the trait
-_LIMIT = 3 * np.sqrt(np.pi / 2)  # three sd of a normal, in mean absolute deviations
+_TREND_SD = 0.12  # prior sd of the change in log spread, per sd of the trait
+_LIMIT = 3.5 * np.sqrt(np.pi / 2)  # 3.5 sd of a normal, in mean absolute deviations
 
 
 def steadied(residuals: Floats, trait: Floats) -> Floats:

@@ -30,7 +30,7 @@ _SURFACE_SHAPES = {
 _SURFACE_STRENGTHS = {6: 0.3, 25: 0.58, 100: 0.11, 1000: 0.01}
 _RIDGE_SHAPES = {1.2: 0.5, 3.5: 0.5}
 _RIDGE_STRENGTHS = {15: 0.7, 80: 0.3}
-_MAIN_SHAPES = {0.5: 0.55, 2.0: 0.4, 5.0: 0.05}
+_MAIN_SHAPES = {0.5: 0.65, 2.0: 0.3, 5.0: 0.05}
 _MAIN_STRENGTHS = {8: 0.25, 50: 0.25, 400: 0.25, 5000: 0.25}
 
 # The chances of a main effect where there is no interaction.
