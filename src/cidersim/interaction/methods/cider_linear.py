@@ -5,6 +5,7 @@ X are projected out once, each TF's terms are made orthonormal once, and a pair 
 target's products with them.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import ClassVar
@@ -26,6 +27,7 @@ _UNSCORED = (
 )
 # With less than this share of a target unexplained, subtraction has lost too many digits.
 _CANCELLATION = {np.float64: 1e-5, np.float32: 1e-2}
+_CACHED_NUMBERS = 30_000
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ class _Model:
     terms: Floats  # (terms, TFs, samples): X, each CX, then XT; orthonormal, 0 where redundant
     product_length: Floats  # (TFs,) of XT beyond the other terms, in the data's units
     df: Floats  # (TFs,), NaN for a TF that cannot be tested
-    targets: Floats  # (targets, samples)
+    targets: Floats  # (targets, samples), of length 1
     target_length: Floats  # (targets,), NaN for a target with nothing left to explain
 
     @classmethod
@@ -80,21 +82,25 @@ class _Model:
         trait, covariates = standard_trait(data), standard_covariates(data)
         shared = shared_basis(trait, covariates)
 
-        tfs = _centred_rows(data.tfs)
-        terms = np.vstack([np.ones_like(trait), covariates, trait])[:, None, :] * tfs
-        lengths = _orthonormalise(terms, shared)
+        factors = np.vstack([np.ones_like(trait), covariates, trait])[:, None, :]
+        terms = np.empty((len(factors), *data.tfs.T.shape))
+        lengths = np.empty(terms.shape[:2])
+        for few, tfs in _shifted_rows(data.tfs):
+            np.multiply(factors, tfs, out=terms[:, few])
+            lengths[:, few] = _orthonormalise(terms[:, few], shared)
         df = len(trait) - len(shared) - np.isfinite(lengths).sum(axis=0)
         testable = np.isfinite(lengths[0]) & np.isfinite(lengths[-1]) & (df > 0)
 
-        targets = _centred_rows(data.tgs)
-        target_length = _project_out(targets, shared)
+        targets, target_length = np.empty(data.tgs.T.shape), np.empty(data.tgs.shape[1])
+        for few, tgs in _shifted_rows(data.tgs):
+            target_length[few] = _project_out(tgs, shared)
+            np.multiply(tgs, 1 / target_length[few, None], out=targets[few])
         product_length = lengths[-1] * data.trait.std()
         return cls(terms, product_length, np.where(testable, df, np.nan), targets, target_length)
 
     def fit_all(self, precision: type[np.floating]) -> tuple[Floats, Floats]:
-        """For targets of length 1, the part along XT and the share unexplained: (TFs, targets)."""
-        targets = np.empty(self.targets.shape, precision)
-        np.multiply(self.targets, 1 / self.target_length[:, None], out=targets, casting="same_kind")
+        """Each target's part along XT, and its share that is unexplained: (TFs, targets)."""
+        targets = self.targets.astype(precision, copy=False)
         unexplained = np.ones((len(self.df), len(targets)), precision)
         for term in self.terms:
             product = term.astype(precision, copy=False) @ targets.T
@@ -113,8 +119,6 @@ class _Model:
             parts = residuals @ terms.T
             residuals -= parts @ terms
             product[pairs], unexplained[pairs] = parts[:, -1], np.vecdot(residuals, residuals)
-        product /= self.target_length[tgs]
-        unexplained /= self.target_length[tgs] ** 2
         product[product**2 + unexplained < COLLINEAR**2] = np.nan  # t would be 0 over 0
         return product, np.maximum(unexplained, np.finfo(float).eps ** 2)
 
@@ -147,11 +151,13 @@ def student_log10_p(t: Floats, df: Floats) -> Floats:
     return log_p / np.log(10)
 
 
-def _centred_rows(genes: Floats) -> Floats:
-    """(genes, samples). Subtracting a sample first leaves a constant gene at exactly 0."""
-    rows = genes.T - genes[0][:, None]
-    rows -= rows.mean(axis=1, keepdims=True)
-    return np.ascontiguousarray(rows)
+def _shifted_rows(genes: Floats) -> Iterator[tuple[slice, Floats]]:
+    """(genes, samples) less the first sample, a few at a time to stay in the CPU's cache."""
+    step = max(8, _CACHED_NUMBERS // len(genes))
+    for start in range(0, genes.shape[1], step):
+        few = slice(start, start + step)
+        # Unlike subtracting the mean, this leaves a constant gene at exactly 0.
+        yield few, np.subtract(genes[:, few].T, genes[0, few, None], dtype=float, order="C")
 
 
 def _project_out(rows: Floats, shared: Floats, earlier: Floats | None = None) -> Floats:
@@ -165,11 +171,11 @@ def _project_out(rows: Floats, shared: Floats, earlier: Floats | None = None) ->
 
 
 def _orthonormalise(terms: Floats, shared: Floats) -> Floats:
-    """Gram–Schmidt in place, for all TFs at once. Each term's own length: (terms, TFs)."""
+    """Gram–Schmidt in place, for several TFs at once. Each term's own length: (terms, TFs)."""
     lengths = np.empty(terms.shape[:2])
     for index, term in enumerate(terms):
         lengths[index] = _project_out(term, shared, terms[:index])
-        term *= np.nan_to_num(1 / lengths[index])[:, None]
+        term *= np.fmax(1 / lengths[index], 0)[:, None]
     return lengths
 
 

@@ -13,7 +13,7 @@ from cidersim.interaction.scan.workers import Run
 # Real pairs rise and fall together, so many narrow resamples say more than a few whole ones.
 _RESAMPLES = 40
 _FEWEST_NULL_SCORES = 1000  # a scan of a handful of pairs takes more resamples to reach this
-_LEAST_COVERAGE = 0.4  # each null scores at least this share of a scan's pairs
+_LEAST_COVERAGE = 0.25  # each null scores at least this share of a scan's pairs
 
 
 def calibrated_q(

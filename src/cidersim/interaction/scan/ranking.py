@@ -17,6 +17,7 @@ from cidersim.interaction.methods.base import (
     Scores,
     ScreeningMethod,
 )
+from cidersim.interaction.methods.screening import Mask
 from cidersim.interaction.scan.calibration import calibrated_q
 from cidersim.interaction.scan.workers import Run, workers
 
@@ -36,7 +37,7 @@ class Ranking:
 @dataclass(frozen=True)
 class _Scored:
     score: Floats  # (TFs, targets)
-    rows: Rows  # of every pair that may be among the top, by target and then by TF
+    rows: Rows  # of every pair that may be among the top
     unscored_reason: str
 
 
@@ -108,13 +109,19 @@ def _blocks(data: Observations, method: Method) -> dict[int, Observations]:
 
 
 def _strongest(score: Floats, top: int, slack: float = 0) -> tuple[Indices, Indices]:
-    """The `top` pairs and all within `slack` of them, by target and then by TF."""
-    cutoff = -np.partition(-score, top - 1, axis=None)[top - 1] if top < score.size else np.nan
-    if np.isfinite(cutoff):
-        cutoff -= slack * (1 + abs(cutoff))
-    kept = np.ones(score.shape, bool) if np.isnan(cutoff) else score >= cutoff
-    tgs, tfs = np.divmod(np.flatnonzero(kept.T), len(score))
-    return tfs, tgs
+    """The `top` pairs and all within `slack` of them. Unscored pairs make up the number."""
+    flat = score.ravel()
+    # The cutoff of a part is below that of the whole, and rules out most pairs at little cost.
+    kept = np.flatnonzero(_reach_cutoff(flat, flat[: max(len(flat) // 32, top)], top, slack))
+    kept = kept[_reach_cutoff(flat[kept], flat[kept], top, slack)]
+    return np.divmod(kept, score.shape[1])
+
+
+def _reach_cutoff(scores: Floats, among: Floats, top: int, slack: float) -> Mask:
+    cutoff = -np.partition(-among, top - 1)[top - 1] if top < len(among) else np.nan
+    if not np.isfinite(cutoff):
+        return np.ones(len(scores), bool)
+    return scores >= cutoff - slack * (1 + abs(cutoff))
 
 
 def _rows(tfs: Indices, tgs: Indices, scores: Scores) -> Rows:
@@ -138,5 +145,6 @@ def _stacked(blocks: list[Rows]) -> Rows:
 
 
 def _best_first(rows: Rows, top: int | None) -> Rows:
-    order = np.argsort(-rows["score"], kind="stable")[:top]
+    """Empties `rows` as it goes, to save memory. Ties are in the order of TF and then target."""
+    order = np.lexsort((rows["tf"], -rows["score"]))[:top]
     return {name: rows.pop(name)[order] for name in list(rows)}
