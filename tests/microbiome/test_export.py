@@ -217,3 +217,15 @@ def test_a_doubtful_submission_is_refused(export, tmp_path, text, message):
     (tmp_path / "mine.csv").write_text(text)
     with pytest.raises(UserError, match=message):
         grade(tmp_path / "mine.csv", export, "effect/seed00")
+
+
+def test_force_does_not_put_an_analysis_in_an_exports_place(export):
+    before = contents(export)
+    with pytest.raises(UserError, match="holds cohorts"):
+        mbcausal("analyse", "--cohort", export / "effect/seed00", "--out", export, "--force")
+    assert contents(export) == before
+
+
+def test_a_cohort_too_small_for_the_pipeline_is_still_written(tmp_path):
+    stages = (generate(tmp_path, "--n-patients", 4) / "no_effect/seed00").iterdir()
+    assert {stage.name for stage in stages} == {"1_raw", "2_cohort", "truth"}

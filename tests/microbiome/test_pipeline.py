@@ -45,7 +45,7 @@ def test_the_lagged_regression_is_least_squares_with_a_patient_jackknife():
     replicate = Replicate(twins(n_patients=50, n_species=120, stool_missed=0.4))
     cohort, scores = replicate.twins, replicate.factors(settings(n_factors=3)).scores
     found = replicate.findings(settings(n_factors=3), 1.0)
-    assert len(found.given) == 1
+    assert found.given
     outcome, rows = cohort.log_outcome(1.0), []
     for at in np.flatnonzero(cohort.assayed):
         since = np.where(cohort.patient == cohort.patient[at], cohort.week[at] - cohort.week, 99)

@@ -58,6 +58,7 @@ def test_species_count_once_and_empty_samples_are_counted(tmp_path, text):
     ("text", "message"),
     [
         (without("s__"), "no species"),
+        ("s1,s2,clade_name\n1,2,G_a\n3,4,G_b\n", "first column"),
         (STACKED.replace("s__G_b\t", "s__G_a\t"), "'G_a' 2 times"),
         (STACKED.replace("\t60\t", "\tNA\t"), "'G_a' in sample 's1' is missing"),
         (STACKED.replace("\t60\t", "\t-1.5\t"), "logarithms"),

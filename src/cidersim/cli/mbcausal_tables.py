@@ -56,7 +56,7 @@ def analyse(
         notices.print("Warning: NMF stopped at its iteration limit. Try fewer factors.")
 
     out = (out or places().results / "analysis").expanduser().resolve()
-    with owned_folder(out, force, {"holds": "analysis"}) as staging:
+    with owned_folder(out, "an analysis", force) as staging:
         result.write_features(staging)
         result.write_results(staging, staging)
     schedule = shlex.quote(str(out / PREPROCESS / "samples.csv"))

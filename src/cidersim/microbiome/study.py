@@ -42,7 +42,7 @@ class Population:
     schedule: Schedule | None
 
     def draw(self, rng: np.random.Generator) -> Replicate:
-        return Replicate(draw_twins(self.design, rng, schedule=self.schedule))
+        return Replicate(draw_twins(self.design, rng, schedule=self.schedule), self.schedule)
 
 
 def plan(config: Mapping[str, Any]) -> Sweep:

@@ -8,10 +8,12 @@ import numpy as np
 from cidersim.errors import UserError
 from cidersim.tables.headings import plain
 from cidersim.tables.matrix import Matrix
+from cidersim.tables.numbers import is_number
 from cidersim.tables.samples import Table, match_samples, refuse_duplicates
 
 # R turns the | of a lineage into a full stop, and other tools write a semicolon.
 _RANK = re.compile(r"(?:^|[|;.]\s*)([dkpcofgst])__")
+_SPECIES_HEADINGS = {"cladename", "clade", "species", "taxon", "taxonomy", "feature"}
 _NOT_SPECIES = {"unknown", "unclassified", "unmapped", "unassigned", "total", "sum"}
 # MetaPhlAn names a merged column after its file.
 _FILE_SUFFIX = re.compile(
@@ -29,6 +31,9 @@ class Profiles:
 
 def species_profiles(matrix: Matrix, table: Table) -> Profiles:
     """Each species once, for the samples that both tables hold and that are not empty."""
+    names = [heading for heading in matrix.annotations if plain(heading) in _SPECIES_HEADINGS]
+    if names and all(map(is_number, matrix.row_ids)):
+        raise UserError(f"{matrix.name}: make {names[0]!r} its first column.")
     matched = match_samples(_without_file_suffixes(matrix, table), table)
     clades = matched.matrix
     rows_of = _species_rows(clades, {plain(heading) for heading in table.cells.columns})
@@ -65,13 +70,15 @@ def _species_rows(clades: Matrix, sample_headings: set[str]) -> dict[str, list[i
     own: list[tuple[str, int]] = []
     strains: dict[str, list[int]] = {}
     if not any(lineages):
-        others = _NOT_SPECIES | sample_headings
+        others = _NOT_SPECIES | sample_headings - {""}
         own = [(name, row) for row, name in enumerate(clades.row_ids) if plain(name) not in others]
     for row, lineage in enumerate(lineages):
         if lineage.get("s") and "t" in lineage:
             strains.setdefault(lineage["s"], []).append(row)
         elif lineage.get("s"):
             own.append((lineage["s"], row))
+    if any(not name for name, _ in own):
+        raise UserError(f"{clades.name} has abundances without a species' name.")
     refuse_duplicates([name for name, _ in own], "species", clades.name)
     strain_ids = [clades.row_ids[row] for rows in strains.values() for row in rows]
     refuse_duplicates(strain_ids, "strain", clades.name)

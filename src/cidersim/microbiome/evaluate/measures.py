@@ -7,6 +7,7 @@ import numpy as np
 from cidersim.microbiome.evaluate.shares import RECOVERED_ABOVE, share
 from cidersim.microbiome.evaluate.statistics import community_statistics
 from cidersim.microbiome.generate.cohort import Twins, draw_twins
+from cidersim.microbiome.generate.schedule import Schedule
 from cidersim.microbiome.pipeline.factors import Factors, find_factors
 from cidersim.microbiome.pipeline.models import regression_for
 from cidersim.microbiome.pipeline.regression import Findings, select_factors
@@ -23,6 +24,7 @@ class Replicate:
     """Twins, and their factors, which every outcome and regression of theirs shares."""
 
     twins: Twins
+    schedule: Schedule | None = None  # if it was given and not drawn
     _factors: dict[tuple[float, bool, int], Factors] = field(default_factory=dict)
 
     @property
@@ -114,7 +116,8 @@ class Coverage(Measure):
         """The same regression on the same loadings, in new patients whose assays have no noise."""
         design = replicate.twins.design
         larger = replace(design, n_patients=POPULATION_MULTIPLE * design.n_patients)
-        others = draw_twins(larger, rng, replicate.twins.species)
+        schedule = replicate.schedule and replicate.schedule.repeated(POPULATION_MULTIPLE)
+        others = draw_twins(larger, rng, replicate.twins.species, schedule)
         scores = replicate.factors(self.pipeline).score_others(others.abundance)
         outcome = others.log_outcome(self._effect(replicate)) - others.assay_noise
         visits = Visits(others.patient, others.week)

@@ -2,17 +2,16 @@
 
 import secrets
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
-from functools import partial
-from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import yaml
-from joblib import Parallel, delayed
+from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from cidersim.csv_export import write_csv
@@ -21,9 +20,14 @@ from cidersim.microbiome.analysis import analyse, labelled
 from cidersim.microbiome.config import StudyConfig, cohort_design, pipeline_settings
 from cidersim.microbiome.export.folder import owned_folder
 from cidersim.microbiome.generate.cohort import CONDITIONS, Twins, draw_twins
-from cidersim.microbiome.layout import ABUNDANCE, COHORT, PREPROCESS, RAW, SAMPLE_TABLE, TRUTH
+from cidersim.microbiome.generate.design import CohortDesign
+from cidersim.microbiome.layout import ABUNDANCE, COHORT, RAW, SAMPLE_TABLE, TRUTH
+from cidersim.microbiome.pipeline.settings import PipelineSettings
 from cidersim.microbiome.reading import Cohort
-from cidersim.terminal import progress_bar
+from cidersim.terminal import notices, progress_bar
+
+MODEL_PAGE = "model.md"
+_VALUES_AT_ONCE = 80_000_000  # abundances in the making, which keeps memory near 2 GB
 
 
 @dataclass(frozen=True)
@@ -32,86 +36,92 @@ class Destination:
     answers: Path  # stage 4 and the truth
 
 
+Job = tuple[list[int], Mapping[str, Destination]]  # a seed, and where each condition goes
+
+
 def export_twins(config: StudyConfig, root: Path, n_seeds: int, force: bool) -> None:
-    write = _writer(config)
-    facts = _facts(blind=False) | {"seed": config.seed, "n_seeds": n_seeds}
-    with owned_folder(root, force, facts) as staging:
-        jobs = []
+    page = _model_page(config)
+    with owned_folder(root, "cohorts", force, blind=False, seed=config.seed) as staging:
+        jobs: list[Job] = []
         for index in range(n_seeds):
             folders = {each: staging / each / f"seed{index:02d}" for each in CONDITIONS}
             both = {each: Destination(folder, folder) for each, folder in folders.items()}
-            jobs.append(partial(write, [config.seed, index], both))
-        _run(jobs, config.jobs)
-        _write_model_page(config, staging)
+            jobs.append(([config.seed, index], both))
+        _write_all(config, jobs)
+        (staging / MODEL_PAGE).write_text(page, "utf-8")
 
 
 def export_blind(config: StudyConfig, root: Path, key: Path, n_cohorts: int, force: bool) -> None:
     """Our own findings would hint at the condition, so they go to the key with the truth."""
     if root.resolve().is_relative_to(key.resolve()) or key.resolve().is_relative_to(root.resolve()):
         raise UserError(f"The key ({key}) and the cohorts ({root}) need separate folders.")
-    write, seed = _writer(config), secrets.randbits(128)
+    page, seed = _model_page(config), secrets.randbits(128)
     # Tosses of a coin: with a fixed split, the other cohorts would give the last one away.
-    conditions = {
-        f"cohort_{secrets.token_hex(5)}": secrets.choice(CONDITIONS) for _ in range(n_cohorts)
-    }
-    facts = _facts(blind=True)
+    names = [f"cohort_{secrets.token_hex(5)}" for _ in range(n_cohorts)]
+    conditions = {name: secrets.choice(CONDITIONS) for name in sorted(names)}
     # The key is moved in first, so that no cohort is ever without it.
     with (
-        owned_folder(root, force, facts) as data,
-        owned_folder(key, force, facts | {"seed": str(seed)}) as answers,
+        owned_folder(root, "cohorts", force, blind=True) as data,
+        owned_folder(key, "a key", force, seed=str(seed)) as answers,
     ):
         jobs = [
-            partial(write, [seed, index], {condition: Destination(data / name, answers / name)})
+            ([seed, index], {condition: Destination(data / name, answers / name)})
             for index, (name, condition) in enumerate(conditions.items())
         ]
-        _run(jobs, config.jobs)
-        _write_model_page(config, data)
-        table = pd.DataFrame(sorted(conditions.items()), columns=["cohort", "condition"])
+        _write_all(config, jobs)
+        (data / MODEL_PAGE).write_text(page, "utf-8")
+        table = pd.DataFrame(conditions.items(), columns=["cohort", "condition"])
         write_csv(table, answers / "conditions.csv")
 
 
-def _facts(blind: bool) -> dict[str, object]:
-    return {"cidersim": version("cidersim"), "blind": blind}
-
-
-def _run(jobs: Sequence[Callable[[], None]], cores: int | None) -> None:
-    # Threads suffice: most of the time goes to Arrow's CSV writer, which releases the lock.
-    pool = Parallel(cores or -1, backend="threading", return_as="generator_unordered")
-    with threadpool_limits(1), progress_bar("Cohorts", len(jobs)) as advance:
-        for _ in pool(delayed(job)() for job in jobs):
-            advance(1)
-
-
-def _writer(config: StudyConfig) -> Callable[[list[int], Mapping[str, Destination]], None]:
+def _write_all(config: StudyConfig, jobs: Sequence[Job]) -> None:
     design, settings = cohort_design(config.cohort), pipeline_settings(config.pipeline)
+    fitting = _VALUES_AT_ONCE // (design.n_patients * design.n_visits * design.n_species)
+    # Threads suffice: most of the time goes to Arrow's CSV writer, which releases the lock.
+    pool = ThreadPoolExecutor(max(1, min(config.jobs or cpu_count(), fitting)))
+    with threadpool_limits(1), progress_bar("Cohorts", len(jobs)) as advance:
+        try:
+            for _ in pool.map(lambda job: _write_cohort(design, settings, *job), jobs):
+                advance(1)
+        finally:
+            pool.shutdown(cancel_futures=True)
 
-    def write(seed: list[int], destinations: Mapping[str, Destination]) -> None:
-        twins = draw_twins(design, np.random.default_rng(seed))
-        names = _numbered("species_", design.n_species)
-        detected = np.flatnonzero(twins.abundance.any(axis=0))
-        abundance = twins.abundance.take(detected, axis=1)
-        first, factors = next(iter(destinations.values())), None
-        for condition, destination in destinations.items():
-            samples = _samples(twins, condition)
-            cohort = Cohort(abundance, names[detected].tolist(), samples)
+
+def _write_cohort(
+    design: CohortDesign,
+    settings: PipelineSettings,
+    seed: list[int],
+    destinations: Mapping[str, Destination],
+) -> None:
+    """Of twins, the second copies the first one's large files and shares its factors."""
+    twins = draw_twins(design, np.random.default_rng(seed))
+    names = _numbered("species_", design.n_species)
+    detected = np.flatnonzero(twins.abundance.any(axis=0))
+    abundance = twins.abundance.take(detected, axis=1)
+    first, factors = next(iter(destinations.values())), None
+    for condition, destination in destinations.items():
+        samples = _samples(twins, condition)
+        ids, cohort = samples["sample"], Cohort(abundance, names[detected].tolist(), samples)
+        if destination is first:
+            raw = labelled(twins.abundance.T, "species", names, ids)
+            write_csv(raw, first.data / RAW / "profiles.csv")
+            write_csv(
+                labelled(abundance, "sample", ids, cohort.species), first.data / COHORT / ABUNDANCE
+            )
+        else:
+            shutil.copytree(first.data, destination.data)
+        table = samples.rename(columns={"outcome": "calprotectin"})
+        write_csv(table, destination.data / COHORT / SAMPLE_TABLE)
+        _write_truth(twins, condition, names, ids, destination.answers / TRUTH)
+        try:
             analysis = analyse(cohort, settings, factors=factors)
-            factors = analysis.factors
-            if destination is first:
-                ids = samples["sample"]
-                raw = labelled(twins.abundance.T, "species", names, ids)
-                write_csv(raw, first.data / RAW / "profiles.csv")
-                table = labelled(abundance, "sample", ids, cohort.species)
-                write_csv(table, first.data / COHORT / ABUNDANCE)
-                analysis.write_features(first.data)
-            else:
-                for stage in (RAW, COHORT, PREPROCESS):
-                    shutil.copytree(first.data / stage, destination.data / stage)
-            table = samples.rename(columns={"outcome": "calprotectin"})
-            write_csv(table, destination.data / COHORT / SAMPLE_TABLE)
-            analysis.write_results(destination.data, destination.answers)
-            _write_truth(twins, condition, names, samples["sample"], destination.answers / TRUTH)
-
-    return write
+        except UserError as error:  # too small for our pipeline, but perhaps not for the user's
+            notices.print(f"Warning: {first.data.name} has no stages 3 and 4. {error}")
+            continue
+        if factors is None:
+            analysis.write_features(destination.data)
+        analysis.write_results(destination.data, destination.answers)
+        factors = analysis.factors
 
 
 def _numbered(prefix: str, count: int) -> np.ndarray:
@@ -147,17 +157,16 @@ def _write_truth(
     (folder / "truth.yaml").write_text(yaml.safe_dump(truth, sort_keys=False), "utf-8")
 
 
-def _write_model_page(config: StudyConfig, folder: Path) -> None:
+def _model_page(config: StudyConfig) -> str:
     values = {
         "cohort": asdict(cohort_design(config.cohort)),
         "pipeline": asdict(pipeline_settings(config.pipeline)),
         "calibration": asdict(config.calibration),
     }
-    page = (
-        f"{files(__package__).joinpath('model.md').read_text('utf-8')}\n"
+    return (
+        f"{files(__package__).joinpath(MODEL_PAGE).read_text('utf-8')}\n"
         "## Parameters and calibration of this export\n\n"
         "`observed` are the real table's statistics, and `simulated` the fitted model's means at "
         "the time of the fit, before any override.\n\n"
         f"```yaml\n{yaml.safe_dump(values, sort_keys=False)}```\n"
     )
-    (folder / "model.md").write_text(page, "utf-8")

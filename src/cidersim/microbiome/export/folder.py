@@ -4,6 +4,7 @@ import json
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from importlib.metadata import version
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -17,8 +18,13 @@ _STAGING = ".partial"
 
 
 @contextmanager
-def owned_folder(root: Path, force: bool, facts: Mapping[str, object]) -> Iterator[Path]:
-    """Yields a hidden folder to write in. Its files move into `root` once the block succeeds."""
+def owned_folder(root: Path, holds: str, force: bool, **facts: object) -> Iterator[Path]:
+    """Yields a hidden folder to write in. Its files move into `root` once the block succeeds.
+
+    `force` replaces earlier files only if they held the same kind of thing.
+    """
+    if (held := _manifest(root).get("holds", holds)) != holds:
+        raise UserError(f"{root} holds {held}, not {holds}. Choose another folder.")
     if root.exists() and not root.is_dir():
         raise UserError(f"{root} is a file, not a folder.")
     if not force and any(entry.name != _STAGING for entry in root.glob("*")):
@@ -38,7 +44,9 @@ def owned_folder(root: Path, force: bool, facts: Mapping[str, object]) -> Iterat
             shutil.rmtree(staging, ignore_errors=True)  # what a killed run left
             staging.mkdir()
             yield staging
-            _move_in(staging, root, earlier, facts)
+            _move_in(
+                staging, root, earlier, {"holds": holds, "cidersim": version("cidersim"), **facts}
+            )
     finally:
         shutil.rmtree(staging.parent, ignore_errors=True)
 
@@ -74,7 +82,7 @@ def _move_in(staging: Path, root: Path, earlier: set[str], facts: Mapping[str, o
     for file in sorted(new - earlier):
         if (root / file).exists():
             raise _in_the_way(root / file)
-    _write_manifest(root, {"complete": False}, earlier | new)
+    _write_manifest(root, {"complete": False, **facts}, earlier | new)
     for file in earlier:
         (root / file).unlink(missing_ok=True)
     emptied = {parent for file in earlier for parent in Path(file).parents if parent.parts}

@@ -14,6 +14,10 @@ class Schedule:
     sampled: np.ndarray  # (patients, visits), bool
     assayed: np.ndarray  # (patients, visits), bool; only where sampled
 
+    def repeated(self, times: int) -> "Schedule":
+        """For so many times the patients."""
+        return Schedule(np.tile(self.sampled, (times, 1)), np.tile(self.assayed, (times, 1)))
+
 
 def draw_schedule(design: CohortDesign, sickness: np.ndarray, rng: np.random.Generator) -> Schedule:
     """`sickness`, (patients, visits), has unit variance and can hasten dropout."""
