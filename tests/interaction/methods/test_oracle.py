@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from cidersim.interaction.generate import Design, forms
+from cidersim.interaction.methods import oracle
 from cidersim.interaction.methods.base import MethodFailure, Observations
 from cidersim.interaction.methods.cider_bayes import CiderBayes
 from cidersim.interaction.methods.oracle import Oracle
@@ -61,11 +62,24 @@ def enumerated_posterior(replicate):
 
 
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
-@pytest.mark.parametrize(("n_true", "tolerance"), [(1, 0.03), (2, 0.08)])
-def test_the_posterior_matches_enumeration(options, n_true, tolerance):
-    design = Design(forms.tanh, 12, 0.4, 1.0, 0.5, n_tfs=6, n_tgs=5, n_true=n_true, **options)
+def test_the_posterior_is_exact_where_pairing_has_nothing_to_add(options, monkeypatch):
+    monkeypatch.setattr(oracle, "_ROUNDS", 0)
+    design = Design(forms.tanh, 12, 0.7, 1.0, 0.5, n_tfs=6, n_tgs=5, n_true=1, **options)
     replicate, scores = run(design, 1)
-    assert_allclose(scores.columns["posterior"], enumerated_posterior(replicate), atol=tolerance)
+    assert_allclose(scores.columns["posterior"], enumerated_posterior(replicate), rtol=1e-8)
+
+
+def test_belief_propagation_gets_most_of_what_pairing_adds(monkeypatch):
+    design = Design(forms.tanh, 12, 0.7, 1.0, 0.5, n_tfs=5, n_tgs=6, n_true=4)
+    exact = np.array([enumerated_posterior(run(design, seed)[0]) for seed in range(5)])
+
+    def error():
+        ours = [run(design, seed)[1].columns["posterior"] for seed in range(5)]
+        return np.abs(ours - exact).mean()
+
+    with_pairing = error()
+    monkeypatch.setattr(oracle, "_ROUNDS", 0)
+    assert with_pairing < 0.4 * error()
 
 
 def test_the_posterior_is_calibrated_at_the_published_size():

@@ -83,10 +83,10 @@ def _log_likelihood(design: Design, data: Observations, means: Floats) -> Floats
 def _log_posterior(log_ratios: Floats, sets: np.ndarray, n_true: int) -> Floats:
     """(TFs, targets), from each set's likelihood ratio against background, (sets, targets).
 
-    Exactly `n_true` targets are planted, and no two have the same first TF. The sum over all such
-    pairings is a permanent, so belief propagation (Bayati, Shah and Sharma 2008) approximates the
-    second rule. The first is exact.
+    Exactly `n_true` targets are planted, and no two have the same first TF. The first rule is
+    applied exactly. The sum over pairings is a permanent, so belief propagation approximates it.
     """
+    # Column j lists the sets that hold TF j.
     holding = np.argsort(sets, axis=None).reshape(sets.max() + 1, -1).T // sets.shape[1]
     as_first = log_sum(log_ratios[holding])
     tf_is_free = np.zeros_like(as_first)

@@ -67,7 +67,7 @@ def curves(values: Floats, at: Floats | None = None) -> Floats:
 
 def waves(values: Floats, count: int) -> Floats:
     """Cosines of rising frequency along tanh(values): (..., count, samples)."""
-    return chebvander(np.tanh(values), count).mT[..., 1:, :]
+    return np.asarray(chebvander(np.tanh(values), count), dtype=float).mT[..., 1:, :]
 
 
 def _features(values: Floats) -> Floats:

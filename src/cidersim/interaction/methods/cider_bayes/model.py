@@ -35,16 +35,17 @@ class Model:
         surfaces, adjustment = self.surfaces, self.adjustment
         cleared = self.main_effects.remove(adjustment.residuals(targets))
         residuals = adjustment.residuals(steadied(cleared.residuals, self.variables[-1]))
-        log_prior = np.log(priors.SURFACE_ODDS) + surfaces.log_weights
+        n_targets = targets.shape[1]
+        log_prior = np.tile(np.log(priors.SURFACE_ODDS) + surfaces.log_weights, n_targets)
         if heredity:
             of_trait = self.trait_effect.evidence(self.trait_effect.adjustment.residuals(targets))
             log_prior = log_prior + priors.log_heredity(cleared.evidence[:, :-1], of_trait)
 
-        competition = Competition(surfaces.n_tfs, targets.shape[1])
+        competition = Competition(surfaces.n_tfs, n_targets)
         for earlier_rounds in range(_MOST_ROUNDS):
             products = surfaces.products(residuals)
             by_prior = surfaces.regressions.log_bayes_factors(products)
-            by_prior += log_prior[:, :, competition.active] if heredity else log_prior
+            by_prior += log_prior[:, :, competition.active]
             log_odds = log_sum(by_prior)
             if not earlier_rounds:  # later, a leader may own the trait's bends
                 as_ridge = self.ridges.log_bayes_factor(products, cleared.coefficients)

@@ -75,7 +75,8 @@ def bends(n_samples: int, tf_orders: Indices, trait_orders: Indices) -> Mixture:
     strengths = np.array([0, *_MAIN_STRENGTHS])[:, None] / n_samples
     of_tf, of_trait = (strengths * (o > 0) * _falling(o - 2, 3) for o in (tf_orders, trait_orders))
     present = np.array(list(_MAIN_STRENGTHS.values()))
-    weights = np.outer(*([1 - acts, *acts * present] for acts in (_TF_ACTS, _TRAIT_ACTS)))
+    by_tf, by_trait = (np.append(1 - acts, acts * present) for acts in (_TF_ACTS, _TRAIT_ACTS))
+    weights = np.outer(by_tf, by_trait)
     return Mixture(np.concatenate(of_tf[:, None] + of_trait), np.log(weights).reshape(-1, 1, 1))
 
 
