@@ -1,0 +1,2 @@
+cider_gam:
+  _target_: cidersim.interaction.methods.cider_gam.CiderGam
