@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cidersim.engine.identity import digest
 from cidersim.engine.store import Store
 from cidersim.engine.sweep import Sweep
 from cidersim.errors import UserError
@@ -82,7 +81,8 @@ def read_results(output_dir: str | Path, superseded: bool = False) -> Results:
     if not superseded:
         rows = _latest_versions(rows, designs, methods)
     codes = [rows[column].cat.codes for column in ("method_id", "design_id")]
-    rows = rows.take(np.lexsort((codes[0], rows["replicate"], codes[1]))).reset_index(drop=True)
+    rows = rows.take(np.lexsort((codes[0], rows["replicate"], codes[1])))
+    rows.index = pd.RangeIndex(len(rows))
 
     versions = pd.DataFrame({"version": {run["id"]: run["versions"]["cidersim"] for run in runs}})
     columns = (
@@ -119,7 +119,9 @@ def _catalogue(
             shared = {"seed": sweep["seed"], "sweep_id": sweep["id"], "asked": asked}
             for design_id, cell in sweep["cells"].items():
                 labels = {"study": sweep["study"]} | sweep["labels"] | cell
-                designs[design_id] = labels | shared | {"key": digest(sweep["key"], cell)}
+                designs[design_id] = (
+                    labels | shared | {"key": f"{sweep['key']} {sorted(cell.items())}"}
+                )
             for method in sweep["methods"]:
                 methods[method["id"]] = method | {"method": method["name"], "asked": asked}
     tables = [pd.DataFrame(list(found.values()), list(found)) for found in (designs, methods)]

@@ -149,8 +149,12 @@ def _read(files: Sequence[Path], columns: list[str] | None = None) -> pd.DataFra
     for file in files:
         with _reading(file), pq.ParquetFile(file, read_dictionary=_TEXT) as parquet:
             tables.append(parquet.read(columns, use_threads=False))
-    rows = pa.concat_tables(tables, promote_options="default").to_pandas(use_threads=False)
+    table = pa.concat_tables(tables, promote_options="default")
     del tables
+    # Frees each Arrow column as it is converted, which halves the peak memory.
+    rows = table.to_pandas(use_threads=False, split_blocks=True, self_destruct=True)
+    del table
+    pa.default_memory_pool().release_unused()
     if not rows.duplicated(KEY).any():
         return rows
     # Two runs did the same task, or one retried a failure: prefer a success, then the later run.

@@ -46,16 +46,21 @@ def _render(
     rows = math.ceil(len(panels) / columns)
     width, height = panel_size[0] * columns, panel_size[1] * rows
     legend_columns = max(1, int(width / _LEGEND_ENTRY_INCHES[0]))
-    height += math.ceil(len(legend) / legend_columns) * _LEGEND_ENTRY_INCHES[1]
+    legend_height = math.ceil(len(legend) / legend_columns) * _LEGEND_ENTRY_INCHES[1]
+    height += legend_height
     file = io.BytesIO()
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
-        figure = Figure((width, height), layout="constrained")
+        figure = Figure((width, height))
         grid = figure.add_gridspec(rows, columns)
         for place, panel in enumerate(panels):
             panel(figure.add_subplot(grid[place]))
         if legend:
             lines = [Line2D([], [], **style) for style in legend.values()]
-            place_at = "outside lower center"
-            figure.legend(lines, list(legend), loc=place_at, ncols=legend_columns, frameon=False)
+            figure.legend(
+                lines, list(legend), loc="lower center", ncols=legend_columns, frameon=False
+            )
+        # Laid out once and then left alone: a live layout engine draws everything three times.
+        figure.tight_layout(pad=0.6, rect=(0, legend_height / height, 1, 1))
+        figure.set_layout_engine(None)
         figure.savefig(file, format=file_format, dpi=150)
     return file.getvalue()

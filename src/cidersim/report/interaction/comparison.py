@@ -47,14 +47,13 @@ class Comparison:
         counted = self.rows["ap"].where(self.rows["status"] == "ok", self.chance)
         return self._side_by_side(counted)
 
-    @cached_property
+    @property
     def by_cell(self) -> pd.DataFrame:
-        ids = self.rows.groupby([*CELL, "method"], observed=True)[["design_id", "method_id"]]
-        return self._summary(CELL).join(ids.first(), on=[*CELL, "method"])
+        return self._summaries[0]
 
-    @cached_property
+    @property
     def by_size(self) -> pd.DataFrame:
-        return self._summary(["n"])
+        return self._summaries[1]
 
     @cached_property
     def type1_by_size(self) -> pd.DataFrame:
@@ -64,8 +63,8 @@ class Comparison:
 
     def on_shared_cells(self) -> "Comparison | None":
         """Only the sizes at which every method ran."""
-        methods_at = self.rows.groupby("n")["method"].transform("nunique")
-        shared = methods_at == len(self.methods)
+        methods_at = self.by_size["n"].value_counts()
+        shared = self.rows["n"].isin(methods_at.index[methods_at == len(self.methods)])
         if not shared.any():
             return None
         return self if shared.all() else replace(self, rows=self.rows[shared])
@@ -93,26 +92,30 @@ class Comparison:
         return wide.set_axis(list(wide.columns), axis=1)[list(self.methods)]
 
     @cached_property
-    def _resampled(self) -> pd.DataFrame:
-        """(method and cell) × bootstrap resample."""
-        by_replicate = {label: self.ap[label].unstack("replicate") for label in self.methods}
-        stacked = pd.concat(by_replicate, names=["method"]).dropna(how="all")
-        return pd.DataFrame(bootstrap_means(stacked.to_numpy()), stacked.index)
+    def _summaries(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """By cell and by size, made together so that the resamples need not be kept."""
+        by_replicate = self.ap.rename_axis(columns="method").unstack("replicate")
+        stacked = pd.concat(
+            {label: by_replicate[label] for label in self.methods}, names=["method"]
+        )
+        resampled = pd.DataFrame(bootstrap_means(stacked.to_numpy()), stacked.index)
+        groups = self.rows.groupby([*CELL, "method"], observed=True)
+        cells = groups[_METRICS].mean().rename(columns={"ap": "map_of_successes"})
+        cells.insert(0, "failures", groups.size() - groups["ap"].count())
+        ids = groups[["design_id", "method_id"]].first()
+        by_cell = self._summary(CELL, resampled, cells).join(ids, on=[*CELL, "method"])
+        return by_cell, self._summary(["n"], resampled, cells)
 
-    def _summary(self, by: list[str]) -> pd.DataFrame:
+    def _summary(self, by: list[str], resampled: pd.DataFrame, cells: pd.DataFrame) -> pd.DataFrame:
         keys = [*by, "method"]
         table = mean_over_cells(self.ap, by).rename(columns={"mean": "map"}).set_index(keys)
         count = table["replicates"]
         df = count - table["cells"]  # cells at 0 or 1 would starve Satterthwaite's estimate
         table["low"], table["high"] = map_interval(table["map"], table["error"], df, count)
-        resampled = self._resampled.groupby(keys).mean().reindex(table.index).to_numpy()
-        table["bootstrap_low"], table["bootstrap_high"] = percentile_interval(resampled)
-        groups = self.rows.groupby(keys, observed=True)
-        table["failures"] = table["replicates"] - groups["ap"].count()
-        cells = self.rows.groupby([*CELL, "method"], observed=True)[_METRICS].mean()
-        others = (
-            cells.groupby(keys, observed=True).mean().rename(columns={"ap": "map_of_successes"})
-        )
+        means = resampled.groupby(keys).mean().reindex(table.index).to_numpy()
+        table["bootstrap_low"], table["bootstrap_high"] = percentile_interval(means)
+        groups = cells.groupby(keys, observed=True)
+        others = groups.mean().assign(failures=groups["failures"].sum())
         table = table.drop(columns="df").rename(columns={"error": "standard_error"})
         return table.join(others).reset_index()
 
@@ -124,30 +127,28 @@ def mean_over_cells(wide: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """
     cells = wide.groupby(CELL)
     count = cells.count()
+    groups = count.groupby(by or np.zeros(len(count)))
+    group = groups.ngroup().to_numpy()
+
+    def total(per_cell: pd.DataFrame) -> np.ndarray:
+        sums = np.zeros((groups.ngroups, wide.shape[1]))
+        np.add.at(sums, group, per_cell.fillna(0).to_numpy(float))
+        return sums.ravel()
+
     variance = cells.var() / count
-    parts = {
-        "mean": cells.mean(),
-        "cells": count > 0,
-        "replicates": count,
-        "lone": count == 1,
-        "variance": variance,
-        "variance_noise": variance**2 / (count - 1),
-    }
-    groups = by or np.zeros(len(count))
-    sums = pd.DataFrame(
-        {
-            name: part.groupby(groups).sum().rename_axis(columns="method").stack(future_stack=True)
-            for name, part in parts.items()
+    n_cells, replicates, summed = total(count > 0), total(count), total(variance)
+    with np.errstate(invalid="ignore"):  # a method may lack a size, or never vary
+        df = summed**2 / total(variance**2 / (count - 1))
+        columns = {
+            "method": np.tile(wide.columns, groups.ngroups),
+            "mean": total(cells.mean()) / n_cells,
+            "error": np.where(total(count == 1) > 0, np.nan, np.sqrt(summed) / n_cells),
+            "df": np.where(summed > 0, df, replicates - n_cells),
+            "cells": n_cells.astype(int),
+            "replicates": replicates.astype(int),
         }
-    ).query("cells > 0")
-    table = sums[["cells", "replicates"]].assign(
-        mean=sums["mean"] / sums["cells"],
-        error=np.sqrt(sums["variance"].where(sums["lone"] == 0)) / sums["cells"],
-        df=(sums["variance"] ** 2 / sums["variance_noise"]).fillna(
-            sums["replicates"] - sums["cells"]
-        ),
-    )
-    return table.reset_index()[[*by, "method", "mean", "error", "df", "cells", "replicates"]]
+    keys = groups.size().index.repeat(wide.shape[1])
+    return pd.DataFrame(columns, keys)[n_cells > 0].reset_index(drop=not by)
 
 
 def comparisons(results: Results) -> list[Comparison]:
@@ -183,4 +184,6 @@ def _balanced_parts(rows: pd.DataFrame) -> list[pd.DataFrame]:
     covered = np.zeros((point.max() + 1, effect.max() + 1), dtype=bool)
     covered[point, effect] = True
     patterns = sorted(np.unique(covered, axis=0), key=np.sum, reverse=True)
+    if len(patterns) == 1:
+        return [rows]
     return [rows[cells[effect] & covered[:, cells].all(axis=1)[point]] for cells in patterns]
