@@ -36,7 +36,7 @@ class CiderLinear(ScreeningMethod):
 
     takes_covariates: ClassVar[bool] = True
     scores_targets_separately: ClassVar[bool] = True
-    targets_per_block: ClassVar[int] = 2000
+    targets_per_block: ClassVar[int] = 4000
     null_pairs: ClassVar[int] = 1_000_000
 
     def score(self, data: Observations, rng: np.random.Generator) -> Scores:
@@ -153,19 +153,22 @@ def student_log10_p(t: Floats, df: Floats) -> Floats:
 
 def _shifted_rows(genes: Floats) -> Iterator[tuple[slice, Floats]]:
     """(genes, samples) less the first sample, a few at a time to stay in the CPU's cache."""
-    step = max(8, _CACHED_NUMBERS // len(genes))
+    step = max(32, _CACHED_NUMBERS // len(genes))
     for start in range(0, genes.shape[1], step):
         few = slice(start, start + step)
         # Unlike subtracting the mean, this leaves a constant gene at exactly 0.
         yield few, np.subtract(genes[:, few].T, genes[0, few, None], dtype=float, order="C")
 
 
-def _project_out(rows: Floats, shared: Floats, earlier: Floats | None = None) -> Floats:
-    """Remove `shared`, and each row's own `earlier` terms, in place. The lengths left, or NaN."""
+def _project_out(rows: Floats, shared: Floats, own: Floats | None = None) -> Floats:
+    """Remove in place `shared`, and from each gene its `own` (genes, terms, samples).
+
+    Returns the lengths that are left, or NaN where nothing is.
+    """
     before = np.vecdot(rows, rows)
     rows -= rows @ shared.T @ shared
-    for term in () if earlier is None else earlier:
-        rows -= np.vecdot(rows, term)[:, None] * term
+    if own is not None:
+        rows -= np.einsum("gt,gts->gs", np.vecdot(own, rows[:, None]), own)
     after = np.vecdot(rows, rows)
     return np.where(after > COLLINEAR**2 * before, np.sqrt(after), np.nan)
 
@@ -174,7 +177,8 @@ def _orthonormalise(terms: Floats, shared: Floats) -> Floats:
     """Gram–Schmidt in place, for several TFs at once. Each term's own length: (terms, TFs)."""
     lengths = np.empty(terms.shape[:2])
     for index, term in enumerate(terms):
-        lengths[index] = _project_out(term, shared, terms[:index])
+        earlier = terms[:index].swapaxes(0, 1) if index else None
+        lengths[index] = _project_out(term, shared, earlier)
         term *= np.fmax(1 / lengths[index], 0)[:, None]
     return lengths
 

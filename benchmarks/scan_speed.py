@@ -1,0 +1,87 @@
+"""CPU time and peak memory of a genome-wide scan on one core, beside MatrixEQTL and mgcv.
+
+python benchmarks/scan_speed.py [--scale SHARE] [--methods NAME ...]
+
+cider_linear always runs at full size. The slower methods take SHARE of the 834 TFs.
+"""
+
+import argparse
+import os
+import resource
+import subprocess
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from cidersim.interaction.catalog import load_method
+from cidersim.interaction.methods.base import Observations
+from cidersim.interaction.scan.ranking import rank_pairs
+
+SAMPLES, TFS, TARGETS, TOP = 803, 834, 12_000, 1000
+REPEAT_UNDER_SECONDS = 2
+
+
+def random_cohort(n, n_tfs, n_tgs):
+    normal = np.random.default_rng(0).standard_normal
+    return Observations(normal((n, n_tfs)), normal((n, n_tgs)), normal(n))
+
+
+def measure(name, shape, options):
+    """Seconds, the least of three runs if they are short, and the process's peak GB."""
+    method, data, times = load_method(name), random_cohort(*shape), []
+    method.warm_up()
+    while not times or (len(times) < 3 and times[0] < REPEAT_UNDER_SECONDS):
+        start = time.process_time()
+        rank_pairs(data, method, jobs=1, **{"top": TOP, "calibrate": False} | options)
+        times.append(time.process_time() - start)
+    return min(times), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+
+
+def matrix_eqtl_seconds():
+    script = Path(__file__).with_suffix(".R")
+    command = ["Rscript", script, *map(str, (SAMPLES, TFS, TARGETS, TOP))]
+    return float(subprocess.check_output(command, text=True).split()[-1])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--scale", type=float, default=0.05)
+    parser.add_argument("--methods", nargs="+", default=["cider_linear", "cider_gam"])
+    options = parser.parse_args()
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
+    print(f"{'':40}{'samples':>8}{'TFs':>6}{'targets':>9}{'CPU s':>10}{'per pair':>10}{'GB':>6}")
+    for name in options.methods:
+        n_tfs = TFS if name == "cider_linear" else round(options.scale * TFS)
+        genome = (SAMPLES, n_tfs, TARGETS)
+        rows = {
+            f"top {TOP:,}": (genome, {}),
+            "with q": (genome, {"calibrate": True}),
+            "a quarter of the targets": ((SAMPLES, n_tfs, TARGETS // 4), {}),
+            "8,000 samples": ((8000, n_tfs, TARGETS), {}),
+        }
+        if name == "cider_linear":
+            rows["every pair, with q"] = (genome, {"top": None, "calibrate": True})
+        costs = []
+        for label, (shape, settings) in rows.items():
+            with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
+                seconds, memory = fresh.submit(measure, name, shape, settings).result()
+            costs.append(seconds / (shape[1] * shape[2]))
+            show(f"{name}, {label}", shape, seconds, costs[-1] / costs[0], f"{memory:6.2f}")
+        if name in PEERS:
+            peer, peer_seconds = PEERS[name]
+            seconds = peer_seconds() * n_tfs / TFS
+            show(peer, genome, seconds, seconds / (n_tfs * TARGETS) / costs[0])
+
+
+def show(label, shape, seconds, relative, memory=""):
+    sizes = "{:8,}{:6,}{:9,}".format(*shape)
+    print(f"{label:40}{sizes}{seconds:10,.2f}{relative:9,.2f}×{memory}", flush=True)
+
+
+PEERS = {"cider_linear": ("MatrixEQTL", matrix_eqtl_seconds)}
+
+if __name__ == "__main__":
+    main()
