@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cidersim.interaction.methods.base import Floats
-from cidersim.interaction.methods.cider_gam.margins import CURVES, Margins, standardise
+from cidersim.interaction.methods.cider_gam.margins import CURVES, Margins
 
 MAIN = 2 * CURVES
 TENSOR = (CURVES + 1) ** 2
@@ -25,6 +25,7 @@ class Designs:
     columns: Floats
     gram: Floats  # (TFs, 21, 21)
     penalties: Floats  # (TFs, 4, 21): diagonals, scaled so that λ = 1 is moderate smoothing
+    start: Floats  # (TFs, 4): about the λ at which mgcv starts
     residual_df: Floats  # (TFs,): samples less unpenalised columns
     testable: np.ndarray  # (TFs,)
     # (TFs, 16, 22): from the coefficients of XT and the penalised columns to orthonormal
@@ -33,25 +34,10 @@ class Designs:
     first_column: Floats  # (TFs, 16): mgcv's first ti column in those coordinates
 
 
-def standard_covariates(covariates: Floats | None, n: int, points: int) -> Floats:
-    """(covariates, points), at their mean of 0 on the points that are not data."""
-    if covariates is None:
-        return np.zeros((0, points))
-    return np.pad(standardise(covariates.T, n), ((0, 0), (0, points - n)))
-
-
-def shared_columns(trait: Floats, covariates: Floats, n: int) -> Floats:
-    """An orthonormal basis of 1, T, the covariates and their products with T: (rank, points)."""
-    columns = np.vstack([np.ones_like(trait), trait, covariates, covariates * trait])[None]
-    transform, independent = _orthonormaliser(_gram(columns, n), columns.shape[1], n)
-    columns = (transform @ columns)[:, independent[0]]
-    again, _ = _orthonormaliser(_gram(columns, n), columns.shape[1], 1)  # removes rounding errors
-    return (again @ columns)[0]
-
-
 def build_designs(
     tfs: Margins, trait: Margins, covariates: Floats, shared: Floats, n: int
 ) -> Designs:
+    """covariates: (columns, points), standardised. shared: (rank, points), from `shared_basis`."""
     count, points = tfs.line.shape
     own = len(covariates) + 2
     tensor = (tfs.tensor[:, :, None] * trait.tensor[:, None]).reshape(count, TENSOR, points)
@@ -73,20 +59,28 @@ def build_designs(
     to_term = root[:, :, :1] * transform[:, None, own - 1 :, own - 1]
     to_term[:, :, MAIN + 1 :] += root[:, :, 1:]
     first = (tfs.first_column[:, :, None] * trait.first_column[:, None]).reshape(count, TENSOR)
-    first[:, 0] *= _slope(tfs) * _slope(trait)
+    slopes = _slope(tfs) * _slope(trait)
+    first[:, 0] *= slopes
+    first = np.einsum("fij,fj->fi", root, first)
     penalties = _penalties(tfs, trait, gram, n)
-    return Designs(
-        columns,
-        gram,
-        penalties,
-        residual_df,
-        testable,
-        to_term,
-        np.einsum("fij,fj->fi", root, first),
-    )
+    squares = (root[:, :, 1:] ** 2).sum(axis=(1, 2)) + (root[:, 0, 0] * slopes) ** 2
+    start = np.empty((count, SMOOTHERS))
+    start[:, 0] = _main_start(tfs, n) / penalties[:, 0, 0]
+    start[:, 1] = _main_start(trait, n) / penalties[:, 1, CURVES]
+    start[:, 2:] = 0.1 * np.maximum(squares, _COLLINEAR)[:, None] / penalties[:, 2:].sum(axis=2)
+    return Designs(columns, gram, penalties, start, residual_df, testable, to_term, first)
+
+
+def _main_start(margins: Margins, n: int) -> Floats:
+    """The harmonic mean of the information on the curves of s(), beyond a straight line."""
+    curves = margins.smooth[:, :, :n] - margins.smooth[:, :, :n].mean(axis=2, keepdims=True)
+    curves -= curves @ margins.line[:, :n, None] / n * margins.line[:, None, :n]
+    information = np.einsum("vci,vci->vc", curves, curves)
+    return CURVES / (1 / np.where(information > _COLLINEAR**2, information, n)).sum(axis=1)
 
 
 def _slope(margins: Margins) -> Floats:
+    """The first column of the tensor margin, as a multiple of the standardised variable."""
     squares = np.maximum((margins.line**2).sum(axis=1), 1)
     return (margins.tensor[:, 0] * margins.line).sum(axis=1) / squares
 

@@ -25,7 +25,7 @@ _MOST_SHIFTS = 30
 
 @inner_kernel
 def diagonalise(matrix: Block, vectors: Block, values: Block) -> None:
-    """Fill `values`, largest first, and rotate `vectors`, (16, 2). Overwrites the lower triangle."""
+    """Fill `values`, largest first, and rotate `vectors`, (16, 2). Overwrites `matrix`."""
     beside = new_block(TENSOR, 1)
     _tridiagonalise(matrix, vectors, values, beside)
     _shifted_ql(values, beside, vectors)

@@ -6,22 +6,24 @@ from typing import ClassVar
 import numpy as np
 
 from cidersim.errors import UserError
+from cidersim.interaction.methods.adjustment import shared_basis, standard_covariates
 from cidersim.interaction.methods.base import Floats, Method, Observations, Scores
 from cidersim.interaction.methods.cider_gam.design import (
     PENALISED,
     SMOOTHERS,
     Designs,
     build_designs,
-    shared_columns,
-    standard_covariates,
 )
 from cidersim.interaction.methods.cider_gam.margins import build_margins, standardise
-from cidersim.interaction.methods.cider_gam.search import choose_smoothing
+from cidersim.interaction.methods.cider_gam.opening import set_out
+from cidersim.interaction.methods.cider_gam.reml import RSS_FLOOR
+from cidersim.interaction.methods.cider_gam.search import converge
 from cidersim.interaction.methods.cider_gam.wald import RESULTS, wald_tests
 
 _BATCH_NUMBERS = 2**20  # the size of the largest arrays made for one batch of TFs
 _UNSCORED = (
-    "a constant gene or trait, a TF that the trait and covariates explain, or too few samples"
+    "a gene or the trait is constant, the TF or its product with the trait repeats other terms, "
+    "the other terms fit the target exactly, or there are no more samples than unpenalised terms"
 )
 
 
@@ -41,7 +43,7 @@ class CiderGam(Method):
     def fitted_surface(self, data: Observations, tf_grid: Floats, trait_grid: Floats) -> Floats:
         """The fitted mean of one target given one TF, with the covariates at their means.
 
-        Returns (len(tf_grid), len(trait_grid)), all NaN for a pair that cannot be scored.
+        Returns (len(tf_grid), len(trait_grid)), all NaN if the interaction cannot be estimated.
         """
         if data.tfs.shape[1] != 1 or data.tgs.shape[1] != 1:
             raise UserError("A fitted surface is for one TF and one target.")
@@ -49,15 +51,19 @@ class CiderGam(Method):
         at_tf, at_trait = np.meshgrid(tf_grid, trait_grid, indexing="ij")
         tf = build_margins(np.append(data.tfs, at_tf)[None], n)
         trait = build_margins(np.append(data.trait, at_trait)[None], n)
-        covariates = standard_covariates(data.covariates, n, n + at_tf.size)
-        shared = shared_columns(trait.line[0], covariates, n)
+        covariates = np.pad(standard_covariates(data), ((0, 0), (0, at_tf.size)))
+        terms = np.vstack(
+            [np.ones(n + at_tf.size), trait.line, covariates, covariates * trait.line]
+        )
+        shared = shared_basis(trait.line[0, :n], covariates[:, :n])
+        targets = _unit_residuals(data.tgs, shared)
+        shared = np.linalg.lstsq(terms[:, :n].T, shared.T)[0].T @ terms  # now on the grid too
         designs = build_designs(tf, trait, covariates, shared, n)
-        residuals, varies = _unit_residuals(data.tgs, shared[:, :n])
-        if not (designs.testable[0] and varies[0]):
+        if not designs.testable[0]:
             return np.full(at_tf.shape, np.nan)
 
-        targets, _ = _reduce(designs, residuals)
-        ridge = _smoothing(designs, 0, targets[0])[0] @ designs.penalties[0]
+        targets, _ = _reduce(designs, targets)
+        ridge = _smoothing(designs, 0, targets[0], n)[0] @ designs.penalties[0]
         columns = np.vstack([shared, designs.columns[0]])
         effects = columns[:, :n] @ (target - target.mean())
         penalised = designs.gram[0] + np.diag(ridge)
@@ -72,10 +78,10 @@ def fit_pairs(data: Observations) -> dict[str, Floats]:
     """
     n, n_tfs = data.tfs.shape
     trait = build_margins(np.asarray(data.trait, dtype=float)[None], n)
-    covariates = standard_covariates(data.covariates, n, n)
-    shared = shared_columns(trait.line[0], covariates, n)
-    residuals, varies = _unit_residuals(data.tgs, shared)
-    results = np.full((n_tfs, len(RESULTS), len(varies)), np.nan)
+    covariates = standard_covariates(data)
+    shared = shared_basis(trait.line[0], covariates)
+    residuals = _unit_residuals(data.tgs, shared)
+    results = np.full((n_tfs, len(RESULTS), data.tgs.shape[1]), np.nan)
 
     batch = max(1, _BATCH_NUMBERS // ((PENALISED + len(covariates)) * max(residuals.shape)))
     for start in range(0, n_tfs, batch):
@@ -88,24 +94,24 @@ def fit_pairs(data: Observations) -> dict[str, Floats]:
                 designs.penalties[tf],
                 designs.residual_df[tf],
                 targets[tf],
-                _smoothing(designs, tf, targets[tf]),
+                _smoothing(designs, tf, targets[tf], n),
                 product_effects[tf],
                 designs.to_term[tf],
                 designs.first_column[tf],
                 results[start + tf],
             )
-    results[:, :, ~varies] = np.nan
+        nothing_left = targets[:, -1] + product_effects**2 < RSS_FLOOR  # F would be 0 over 0
+        np.copyto(results[start : start + batch], np.nan, where=nothing_left[:, None])
     return {name: results[:, i].copy() for i, name in enumerate(RESULTS)}
 
 
-def _unit_residuals(tgs: Floats, shared: Floats) -> tuple[Floats, np.ndarray]:
-    """Targets at a sum of squares of 1, less the shared columns, and which are not constant."""
+def _unit_residuals(tgs: Floats, shared: Floats) -> Floats:
+    """Targets at a sum of squares of 1, less the shared columns: (samples, targets)."""
     n = len(tgs)
     targets = standardise(np.asarray(tgs, dtype=float).T, n).T
-    varies = targets.any(axis=0)
     targets /= np.sqrt(n)
     targets -= shared.T @ (shared @ targets)
-    return targets, varies
+    return targets
 
 
 def _reduce(designs: Designs, residuals: Floats) -> tuple[Floats, Floats]:
@@ -120,9 +126,10 @@ def _reduce(designs: Designs, residuals: Floats) -> tuple[Floats, Floats]:
     return np.concatenate([penalised, squares[:, None]], axis=1), own[:, -1]
 
 
-def _smoothing(designs: Designs, tf: int, targets: Floats) -> Floats:
-    chosen = np.empty((targets.shape[1], SMOOTHERS))
-    choose_smoothing(
-        designs.gram[tf], designs.penalties[tf], designs.residual_df[tf], targets, chosen
-    )
+def _smoothing(designs: Designs, tf: int, targets: Floats, n: int) -> Floats:
+    """λ for each target, (targets, 4). Like mgcv, the scale starts at a tenth of the variance."""
+    model = designs.gram[tf], designs.penalties[tf], designs.residual_df[tf]
+    chosen = np.tile(designs.start[tf], (targets.shape[1], 1))
+    set_out(*model, targets, 0.1 / n, chosen)
+    converge(*model, targets, chosen)
     return chosen

@@ -1,7 +1,7 @@
-"""The REML score with the scale profiled out, and its derivatives (Wood 2011, JRSS B 73:3).
+"""The REML score and its derivatives (Wood 2011, JRSS B 73:3).
 
 With penalty S = Σ λⱼSⱼ, A = XᵀX + S and m residual degrees of freedom, the score is
-(m log(penalised RSS) + log|A| − log|S|) / 2. Every Sⱼ is diagonal.
+(penalised RSS / scale + m log scale + log|A| − log|S|) / 2. Every Sⱼ is diagonal.
 """
 
 import math
@@ -22,6 +22,8 @@ from cidersim.interaction.methods.cider_gam.margins import CURVES
 
 TARGET = PENALISED  # the target's row, below those of the penalised columns
 ROWS = PENALISED + 1
+SCALE = SMOOTHERS  # the place of the log scale, after the four log λ
+PARAMETERS = SMOOTHERS + 1
 # Of a target's sum of squares: added to its RSS, so that a perfect fit has a finite statistic.
 RSS_FLOOR = 1e-12
 
@@ -68,29 +70,32 @@ def penalised_fit(
 
 
 @inner_kernel
-def reml_score(rss: Lanes, determinant: Lanes, residual_df: float) -> Lanes:
+def reml_score(rss: Lanes, determinant: Lanes, residual_df: float, scale: Lanes) -> Lanes:
     score = new_block(1, 1)
     for lane in range(WIDTH):
-        twice = residual_df * math.log(get_lane(rss, lane)) + math.log(get_lane(determinant, lane))
+        twice = residual_df * math.log(get_lane(scale, lane)) + math.log(
+            get_lane(determinant, lane)
+        )
         set_lane(score, 0, lane, twice / 2)
-    return score[0]
+    return score[0] + 0.5 * rss / scale
 
 
 @inner_kernel
 def reml_derivatives(
     penalties: Floats,
     residual_df: float,
+    scale: Lanes,
     smoothing: Block,
     ridge: Block,
     fit: Block,
     gradient: Block,
     hessian: Block,
 ) -> None:
-    """Fill the score's gradient and Hessian in log λ, from the results of `penalised_fit`."""
+    """Fill the score's gradient and Hessian in log λ and the log scale, after `penalised_fit`."""
     scaled = new_block(PENALISED, 1)  # the coefficients over the residual sd
     fitted_penalty = new_block(SMOOTHERS, 1)
     row = new_block(SMOOTHERS, 1)
-    precision = math.sqrt(residual_df / fit[TARGET, TARGET])
+    precision = 1.0 / math.sqrt(scale)
     for j in range(SMOOTHERS):
         gradient[j] = fitted_penalty[j] = 0.0
         for k in range(SMOOTHERS):
@@ -123,10 +128,12 @@ def reml_derivatives(
     for j in range(SMOOTHERS):
         gradient[j] = 0.5 * smoothing[j] * (gradient[j] + fitted_penalty[j])
         for k in range(j + 1):
-            through_scale = fitted_penalty[j] * fitted_penalty[k] * (0.5 / residual_df)
-            both = hessian[j, k] + hessian[k, j] - through_scale
+            both = hessian[j, k] + hessian[k, j]
             hessian[j, k] = hessian[k, j] = both * smoothing[j] * smoothing[k]
         hessian[j, j] += gradient[j]
+        hessian[j, SCALE] = hessian[SCALE, j] = -0.5 * smoothing[j] * fitted_penalty[j]
+    hessian[SCALE, SCALE] = 0.5 * fit[TARGET, TARGET] / scale
+    gradient[SCALE] = 0.5 * residual_df - hessian[SCALE, SCALE]
 
 
 @inner_kernel

@@ -1,4 +1,4 @@
-"""Newton's method for each target's four smoothing parameters.
+"""The rest of the search: Newton's method to the nearest minimum, with the scale profiled out.
 
 It works on the flexibility φ = log(1 + 1/λ). Most terms end as straight lines, which log λ
 approaches by one unit a step for ever; φ gets there in one or two, at its bound of 0.
@@ -23,32 +23,33 @@ from cidersim.interaction.methods.cider_gam.lanes import (
     where_less,
 )
 from cidersim.interaction.methods.cider_gam.reml import (
+    PARAMETERS,
     ROWS,
+    SCALE,
     TARGET,
     penalised_fit,
     reml_derivatives,
     reml_score,
 )
 
-_START = 2.0
 _STIFFEST, _LOOSEST = 1e-5, 20.0
 _LONGEST_STEP = 3.0
-_TOLERANCE = 1e-3  # on the fall in the score that the next step promises; that step is still taken
+_TOLERANCE = 1e-4  # on the fall in the score that the next step promises; that step is still taken
 _MOST_EVALUATIONS = 60
 
 
 @kernel()
-def choose_smoothing(
+def converge(
     gram: Floats, penalties: Floats, residual_df: float, targets: Floats, chosen: Floats
 ) -> None:
-    """Fill `chosen`, (targets, 4), with λ. targets: (22, targets), each Xᵀy and then yᵀy.
+    """Move the λ in `chosen`, (targets, 4), to a minimum. targets: (22, targets), each Xᵀy and then yᵀy.
 
     A lane whose target has converged takes the next one, so none waits for a slow neighbour.
     """
     target, ridge, fit = new_block(ROWS, 1), new_block(PENALISED, 1), new_block(ROWS, ROWS)
     best, trial = new_block(SMOOTHERS, 1), new_block(SMOOTHERS, 1)
     smoothing, step = new_block(SMOOTHERS, 1), new_block(SMOOTHERS, 1)
-    gradient, hessian = new_block(SMOOTHERS, 1), new_block(SMOOTHERS, SMOOTHERS)
+    gradient, hessian = new_block(PARAMETERS, 1), new_block(PARAMETERS, PARAMETERS)
     best_score, promised = new_block(1, 1), spread(0.0)
     held, evaluations = np.full(WIDTH, -1), np.zeros(WIDTH, np.int64)
     started = finished = 0
@@ -56,11 +57,13 @@ def choose_smoothing(
     while finished < len(chosen):
         for lane in range(WIDTH):
             if held[lane] < 0:
+                taken = min(started, len(chosen) - 1)  # idle lanes repeat the last target
                 for i in range(ROWS):
-                    set_lane(target, i, lane, targets[i, min(started, len(chosen) - 1)])
+                    set_lane(target, i, lane, targets[i, taken])
                 for j in range(SMOOTHERS):
-                    set_lane(trial, j, lane, _START)
-                    set_lane(best, j, lane, _START)
+                    start = min(max(math.log(1 + 1 / chosen[taken, j]), _STIFFEST), _LOOSEST)
+                    set_lane(trial, j, lane, start)
+                    set_lane(best, j, lane, start)
                 set_lane(best_score, 0, lane, math.inf)
                 held[lane], evaluations[lane] = started, 0
                 started += 1
@@ -68,8 +71,9 @@ def choose_smoothing(
                 set_lane(smoothing, j, lane, _smoothing(get_lane(trial[j], lane)))
 
         determinant = penalised_fit(gram, penalties, smoothing, target, ridge, fit)
-        score = reml_score(fit[TARGET, TARGET], determinant, residual_df)
-        reml_derivatives(penalties, residual_df, smoothing, ridge, fit, gradient, hessian)
+        scale = fit[TARGET, TARGET] / residual_df
+        score = reml_score(fit[TARGET, TARGET], determinant, residual_df, scale)
+        reml_derivatives(penalties, residual_df, scale, smoothing, ridge, fit, gradient, hessian)
         _to_flexibility(smoothing, gradient, hessian)
         newton_promise = _newton_step(trial, gradient, hessian, step)
 
@@ -100,10 +104,11 @@ def _smoothing(flexibility: float) -> float:
 
 @inner_kernel
 def _to_flexibility(smoothing: Block, gradient: Block, hessian: Block) -> None:
-    """The chain rule, from log λ to φ."""
+    """Profile out the scale, and apply the chain rule from log λ to φ."""
     for j in range(SMOOTHERS):
         gradient[j] *= -1.0 - smoothing[j]
         for k in range(SMOOTHERS):
+            hessian[j, k] -= hessian[j, SCALE] * hessian[k, SCALE] / hessian[SCALE, SCALE]
             hessian[j, k] *= (1.0 + smoothing[j]) * (1.0 + smoothing[k])
         hessian[j, j] -= gradient[j] * smoothing[j]
 
@@ -111,11 +116,16 @@ def _to_flexibility(smoothing: Block, gradient: Block, hessian: Block) -> None:
 @inner_kernel
 def _newton_step(point: Block, gradient: Block, hessian: Block, step: Block) -> Lanes:
     """Fill a downhill step, and return the fall that it promises. Overwrites the Hessian."""
+    # A parameter that would reach its bound by itself goes there, and the others ignore it.
     free = new_block(SMOOTHERS, 1)
     for j in range(SMOOTHERS):
-        room = where_less(0.0, gradient[j], point[j] - _STIFFEST, _LOOSEST - point[j])
-        free[j] = where_less(room, 1e-9, 0.0, 1.0)
-        step[j] = -gradient[j] * free[j]
+        room = where_less(0.0, gradient[j], point[j] - _STIFFEST, _LOOSEST - point[j]) + 1e-14
+        to_bound = abs(gradient[j]) / room
+        free[j] = where_less(
+            max(abs(hessian[j, j]), abs(gradient[j]) / _LONGEST_STEP), to_bound, 0.0, 1.0
+        )
+        hessian[j, j] = where_less(free[j], 0.5, to_bound, hessian[j, j])
+        step[j] = -gradient[j]
         for k in range(j):
             hessian[j, k] *= free[j] * free[k]
     for k in range(SMOOTHERS):

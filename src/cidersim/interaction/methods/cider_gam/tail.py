@@ -28,7 +28,7 @@ _COSH = np.cosh(_SPACING * (np.arange(_NODES) + 0.5))
 
 @inner_kernel
 def log_tail(statistic: float, rank: float, residual_df: int) -> float:
-    """log P(χ²ₖ₋₁ + w₁χ²₁ + w₂χ²₁ > statistic · χ²ᵣ / r), with k = ⌊rank⌋ ≥ 1 and r = residual_df."""
+    """log P(χ²ₖ₋₁ + w₁χ²₁ + w₂χ²₁ > statistic · χ²ᵣ / r), with k = ⌊rank⌋ and r = residual_df."""
     if statistic < 1e-14:
         return 0.0
     whole = int(rank)

@@ -53,9 +53,9 @@ def wald_tests(
             set_lane(product_effect, 0, lane, product_effects[held])
 
         determinant = penalised_fit(gram, penalties, smoothing, target, ridge, fit)
-        score = reml_score(fit[TARGET, TARGET], determinant, residual_df)
         edf, rank, left_df = _degrees_of_freedom(ridge, fit, residual_df)
         scale = fit[TARGET, TARGET] / residual_df  # at the optimum, this is RSS / left_df
+        score = reml_score(fit[TARGET, TARGET], determinant, residual_df, scale)
         _term_and_covariance(to_term, product_effect[0], fit, vectors, covariance)
         for i in range(TENSOR):
             vectors[i, _FIRST_COLUMN] = first_column[i]
