@@ -3,7 +3,8 @@
     python benchmarks/microbiome_speed.py
 
 The plain version uses NumPy, scikit-learn and statsmodels as they come, at their default
-precision. Its twins share their NMF too. Times are CPU times on one thread.
+precision. Its twins share their NMF too, and its scores and tests are simpler than ours.
+Times are CPU times on one thread.
 """
 
 import resource
@@ -81,7 +82,7 @@ def plain_scores(abundance):
 
 
 def plain_test(scores, outcome):
-    """One joint regression with statsmodels' clustered errors, which is less work than ours."""
+    """One joint regression with statsmodels' clustered errors."""
     rows = [
         [patient, outcome[patient, visit], *scores[patient, visit], *earlier, *around]
         for patient, visit in np.argwhere(~np.isnan(outcome))

@@ -6,6 +6,7 @@ question:
   text: How many patients are needed, and what power is left at the real cohort's 156 pairs?
   show:
     effect_cause_reported: reaches
+    recovered: table
     no_effect_any_reported: highest
     lagged_pairs: table
 

@@ -7,6 +7,7 @@ question:
   show:
     effect_cause_reported: reaches
     recovered: table
+    effect_confounded_reported: highest
 
 replicates: 120
 scenarios:

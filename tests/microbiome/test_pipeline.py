@@ -183,3 +183,22 @@ def test_the_seven_statistics_match_scipy():
     expected = [*map(np.median, parts), np.log10(top[top > 0]).std()]
     found = community_statistics(cohort.abundance, cohort.patient, 40)
     assert list(found.values()) == pytest.approx(expected, rel=1e-5)
+
+
+def test_the_cause_does_not_leak_into_the_confounded_factors_score():
+    leaks = []
+    for seed in range(8):
+        replicate = Replicate(twins(seed, n_species=400, driver_persistence=0))
+        cohort, factors = replicate.twins, replicate.factors(settings())
+        scores = factors.scores[:, replicate.shares(settings(), cohort.species.confounded).argmax()]
+        hidden = centre_within(np.c_[cohort.cause, cohort.driver], cohort.patient)
+        leaks.append(np.linalg.lstsq(hidden, scores)[0][0])
+    # The plain projection of the CLR on the loadings gives about -0.1.
+    assert abs(np.mean(leaks)) < 0.04
+
+
+def test_other_patients_are_scored_as_the_cohorts_own():
+    replicate = Replicate(twins(**SMALL))
+    cohort, factors = replicate.twins, replicate.factors(settings())
+    again = factors.score_others(cohort.abundance, cohort.patient, settings())
+    np.testing.assert_allclose(again, factors.scores)

@@ -118,7 +118,8 @@ class Coverage(Measure):
         larger = replace(design, n_patients=POPULATION_MULTIPLE * design.n_patients)
         schedule = replicate.schedule and replicate.schedule.repeated(POPULATION_MULTIPLE)
         others = draw_twins(larger, rng, replicate.twins.species, schedule)
-        scores = replicate.factors(self.pipeline).score_others(others.abundance)
+        factors = replicate.factors(self.pipeline)
+        scores = factors.score_others(others.abundance, others.patient, self.pipeline)
         outcome = others.log_outcome(self._effect(replicate)) - others.assay_noise
         visits = Visits(others.patient, others.week)
         return regression_for(scores, visits, outcome, self.pipeline).fit(factor, given)[0]

@@ -10,6 +10,7 @@ from cidersim.microbiome.pipeline.settings import PipelineSettings
 from cidersim.microbiome.pipeline.visits import centre_within
 
 MAX_FEATURES = 10_000
+_BACKGROUND_SHARE = 0.8  # of the species: those that no factor loads on much
 _ROUNDING = 1e-4  # of a centred log ratio in single precision
 
 
@@ -22,17 +23,20 @@ class Factors:
     score_scale: np.ndarray  # (factors,) what the scores were divided by
     converged: bool
 
-    def score_others(self, abundance: np.ndarray) -> np.ndarray:
-        """Scores of other samples on the same factors and scale, up to a constant."""
-        clr = centred_log_ratio(abundance.take(self.kept, axis=1))
-        return clr @ self.loadings.T / self.score_scale
+    def score_others(
+        self, abundance: np.ndarray, patient: np.ndarray, settings: PipelineSettings
+    ) -> np.ndarray:
+        """Scores of other patients' samples, on the same factors and scale."""
+        abundance, group = abundance.take(self.kept, axis=1), _centred_by(patient, settings)
+        deviation = centre_within(centred_log_ratio(abundance), group)
+        return _scores(deviation, abundance > 0, group, self.loadings) / self.score_scale
 
 
 def find_factors(abundance: np.ndarray, patient: np.ndarray, settings: PipelineSettings) -> Factors:
     """`abundance` is (samples, species) in single precision, sorted by patient."""
-    kept = _prevalent_species(abundance, settings)
-    clr = centred_log_ratio(abundance.take(kept, axis=1))
-    group = patient if settings.centre_within_patient else np.zeros_like(patient)
+    kept, group = _prevalent_species(abundance, settings), _centred_by(patient, settings)
+    abundance = abundance.take(kept, axis=1)
+    clr = centred_log_ratio(abundance)
     deviation = centre_within(clr, group)
     if deviation.max() < _ROUNDING:
         raise UserError("No patient's samples differ. The pipeline needs repeated samples.")
@@ -42,10 +46,32 @@ def find_factors(abundance: np.ndarray, patient: np.ndarray, settings: PipelineS
     largest_first = np.argsort(-size)[: np.count_nonzero(size)]
     loadings = fit.loadings[largest_first]
     loadings /= loadings.sum(axis=1, keepdims=True)
-    # NMF saw only the rises. The score counts the falls too, so it is linear in log abundance.
-    scores = (deviation @ loadings.T).astype(np.float64)
+    scores = _scores(deviation, abundance > 0, group, loadings)
     scale = scores.std(axis=0)
     return Factors(kept, clr, loadings, scores / scale, scale, fit.converged)
+
+
+def _centred_by(patient: np.ndarray, settings: PipelineSettings) -> np.ndarray:
+    return patient if settings.centre_within_patient else np.zeros_like(patient)
+
+
+def _scores(
+    deviation: np.ndarray, present: np.ndarray, group: np.ndarray, loadings: np.ndarray
+) -> np.ndarray:
+    """How far each factor's species have moved against the background, (samples, factors).
+
+    Two things would leak a true cause into the other factors' scores. When its species rise,
+    every other proportion falls, and CLR undoes only part of that since its zeros stay put: so
+    the background's own movement is taken off. And every factor has small loadings on the
+    cause's species: so the weights are the squared loadings.
+    """
+    strongest = loadings.max(axis=0)
+    background = (strongest <= np.quantile(strongest, _BACKGROUND_SHARE)).astype(deviation.dtype)
+    present = present.astype(deviation.dtype)
+    movement = (deviation * present) @ background / np.maximum(present @ background, 1)
+    weights = loadings.T**2
+    scores = deviation @ weights - movement[:, None] * (present @ weights)
+    return centre_within(scores.astype(np.float64), group)
 
 
 def centred_log_ratio(abundance: np.ndarray) -> np.ndarray:

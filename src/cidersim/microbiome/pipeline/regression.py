@@ -74,8 +74,8 @@ class Findings:
 def select_factors(regression: Regression, fdr: float) -> Findings:
     """Test each factor given those already found, adding the strongest until none is left.
 
-    Tested alone, a bystander inherits some of a true cause's signal, since log ratios share a
-    denominator. Tested all together, a cause that NMF split in two hides itself.
+    Tested alone, any factor that overlaps a true cause would be reported with it. Tested all
+    together, a cause that NMF split in two would hide itself.
     """
     df = regression.n_patients - 1
     given: list[int] = []
