@@ -11,11 +11,14 @@ from cidersim.files import atomic_write
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     table = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
-    columns = [_as_text(column) for column in table.columns]
     with atomic_write(path) as file:
-        pyarrow.csv.write_csv(pa.table(columns, names=table.column_names), file)
+        pyarrow.csv.write_csv(without_formulas(table), file)
+
+
+def without_formulas(table: pa.Table) -> pa.Table:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    return pa.table([_as_text(column) for column in table.columns], names=table.column_names)
 
 
 def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:

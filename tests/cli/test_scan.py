@@ -45,6 +45,9 @@ def test_every_format_holds_the_same_pairs_and_exact_ids(name, ids, monkeypatch)
     run("--out", name)
     delimiter = "," if "csv" in name else "\t"
     text = pd.read_csv(name, sep=delimiter, dtype={"tf": str}, keep_default_na=False)
+    if delimiter == ",":  # a spreadsheet must not run it
+        assert "=cmd" not in set(text["tg"])
+        text["tg"] = text["tg"].replace("'=cmd", "=cmd")
     assert (set(text["tf"]), set(text["tg"])) == (set(ids[:2]), set(ids[2:]))
     pd.testing.assert_frame_equal(text, pd.read_parquet("pairs.parquet"))
 

@@ -126,4 +126,6 @@ def test_sizes_above_the_donor_count_collapse_and_an_edited_table_is_a_new_desig
 
     before, after = on_table(0), on_table(1)
     assert before.groupby("n").size().to_dict() == {20: 8, 40: 8}
+    assert before.loc[0, ["source_donors", "source_tfs"]].tolist() == [40, 25]
+    assert before.loc[0, "expression_sha256"] != after.loc[0, "expression_sha256"]
     assert not set(before["design_id"]) & set(after["design_id"])

@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -41,9 +42,11 @@ def test_a_multirun_is_tracked_and_a_longer_one_replaces_it(tmp_path):
 
 
 def test_mlflow_is_rebuilt_from_the_store(tmp_path):
-    run(*CHEAP, "jobs=1", f"output_dir={tmp_path}")
-    cidersim("track", tmp_path)
-    assert_shows_the_store(f"sqlite:///{tmp_path}/mlflow.db", tmp_path)
+    folder = tmp_path / "résultats 100%25"
+    run(*CHEAP, "jobs=1", f"output_dir={folder}")
+    [uri] = re.findall("sqlite:.*mlflow.db", cidersim("track", folder).stdout)
+    assert_shows_the_store(uri, folder)
+    assert list(tmp_path.iterdir()) == [folder]
 
 
 def test_a_dead_server_loses_nothing_and_a_live_one_catches_up(tmp_path):

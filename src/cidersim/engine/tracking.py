@@ -3,10 +3,12 @@
 import os
 import re
 import shlex
+import shutil
 import sys
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,9 +18,12 @@ from filelock import FileLock
 
 from cidersim.csv_export import write_csv
 from cidersim.engine.results import StoredSweep
+from cidersim.files import atomic_write
+from cidersim.locations import cache_dir
 
 Curves = Mapping[str, Mapping[int, float]]  # metric name → step → value
 
+_DATABASE = "mlflow.db"
 _NOT_IN_NAMES = re.compile(r"[^\w./ -]+")
 
 
@@ -29,12 +34,21 @@ class TrackedSweep:
     rows: pd.DataFrame
 
 
-def local_uri(output_dir: Path) -> str:
-    return f"sqlite:///{(output_dir / 'mlflow.db').resolve()}"
+def _sqlite_uri(file: Path) -> str:
+    from sqlalchemy import URL
+
+    return str(URL.create("sqlite", database=str(file.resolve())))
 
 
 def ui_command(output_dir: Path) -> str:
-    mlflow = [sys.executable, "-m", "mlflow", "ui", "--backend-store-uri", local_uri(output_dir)]
+    mlflow = [
+        sys.executable,
+        "-m",
+        "mlflow",
+        "ui",
+        "--backend-store-uri",
+        _sqlite_uri(output_dir / _DATABASE),
+    ]
     # The job runner, which the UI does not need, is nine processes and 2 GB.
     quiet = "MLFLOW_DISABLE_TELEMETRY=true MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false"
     return f"{quiet} {shlex.join(mlflow)}"
@@ -56,7 +70,9 @@ def track(sweeps: Iterable[TrackedSweep], output_dir: Path, uri: str | None = No
     pages = {}
     # Two processes that first open one SQLite file race to create its tables.
     with FileLock(output_dir / "store" / "mlflow.lock"):
-        client = MlflowClient(uri or local_uri(output_dir))
+        if uri is None and not (output_dir / _DATABASE).exists():
+            _create_database(output_dir / _DATABASE)
+        client = MlflowClient(uri or _sqlite_uri(output_dir / _DATABASE))
         artifacts = None if uri else (output_dir / "mlartifacts").resolve().as_uri()
         for tracked in sweeps:
             study = tracked.sweep.study
@@ -69,6 +85,18 @@ def track(sweeps: Iterable[TrackedSweep], output_dir: Path, uri: str | None = No
             pages[study] = f"/#/experiments/{experiment_id}/runs?workflowType=machine_learning"
     server = uri if uri and uri.startswith("http") else "http://127.0.0.1:5000"
     return [server.rstrip("/") + page for page in pages.values()]
+
+
+def _create_database(path: Path) -> None:
+    """From a cached empty one: MLflow's migrations take a second, and break if interrupted."""
+    from mlflow import MlflowClient
+
+    empty = cache_dir() / f"mlflow-{version('mlflow')}.db"
+    if not empty.exists():
+        with atomic_write(empty) as file:
+            MlflowClient(_sqlite_uri(file)).search_experiments()
+    with atomic_write(path) as file:
+        shutil.copyfile(empty, file)
 
 
 def _log(client: Any, experiment_id: str, tracked: TrackedSweep) -> None:

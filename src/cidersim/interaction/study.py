@@ -24,6 +24,12 @@ from cidersim.interaction.real_tfs import LoadedTFs
 _SIMULATED = LoadedTFs(
     source=IndependentTFs(), label="simulated", n_donors=None, n_tfs=None, provenance={}
 )
+_FILE_COLUMNS = {
+    "source_donors": "n_donors",
+    "source_tfs": "n_tfs",
+    "expression_sha256": "expression_sha256",
+    "tfs_sha256": "tfs_sha256",
+}
 _SURFACE_AXIS = np.linspace(-3, 3, 41)
 
 
@@ -71,10 +77,15 @@ def plan(config: Mapping[str, Any]) -> Sweep:
     points = [{"n": n, "beta": beta, "sigma": sigma} for n, beta, sigma in grid]
     arguments: Any = shared | {"form": form, "tf_source": tfs.source}
     source = [f"TFs: {tfs.label}"] if checked.stage.real_tfs else []
+    files = {
+        column: tfs.provenance[key]
+        for column, key in _FILE_COLUMNS.items()
+        if key in tfs.provenance
+    }
     return Sweep(
         study="interaction",
         name=", ".join(["stage {stage}, {form}, {sep}".format(**names), *source]),
-        labels=names | {"tf_source": tfs.label, "mu": checked.sep.mu} | _counts(checked),
+        labels=names | {"tf_source": tfs.label, "mu": checked.sep.mu} | _counts(checked) | files,
         settings=names | shared | {"tfs": tfs.provenance},
         version=digest(code_version(getfile(Design), getfile(type(tfs.source))), form.version),
         cells=[Cell(point, Design(**point, **arguments)) for point in points],

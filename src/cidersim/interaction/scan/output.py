@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
+from cidersim.csv_export import without_formulas
 from cidersim.errors import UserError
 from cidersim.files import atomic_write
 from cidersim.interaction.scan.run import Scan
@@ -33,7 +34,8 @@ def check_destination(path: Path, endings: tuple[str, ...], inputs: Iterable[Pat
 
 def write_pairs(scan: Scan, path: Path) -> None:
     name = path.name.lower()
-    batches = _batches(scan)
+    is_csv = name.removesuffix(".gz").endswith(".csv")  # which opens in a spreadsheet
+    batches = map(without_formulas, _batches(scan)) if is_csv else _batches(scan)
     first = next(batches)
     with (
         atomic_write(path.resolve()) as partial,
@@ -43,7 +45,7 @@ def write_pairs(scan: Scan, path: Path) -> None:
             text = [field.name for field in first.schema if field.type == pa.string()]
             writer = pyarrow.parquet.ParquetWriter(file, first.schema, use_dictionary=text)
         else:
-            delimiter = "," if name.removesuffix(".gz").endswith(".csv") else "\t"
+            delimiter = "," if is_csv else "\t"
             # Arrow quotes all text or none, and a header always.
             file.write((delimiter.join(first.column_names) + "\n").encode())
             options = pyarrow.csv.WriteOptions(
