@@ -229,3 +229,9 @@ def test_force_does_not_put_an_analysis_in_an_exports_place(export):
 def test_a_cohort_too_small_for_the_pipeline_is_still_written(tmp_path):
     stages = (generate(tmp_path, "--n-patients", 4) / "no_effect/seed00").iterdir()
     assert {stage.name for stage in stages} == {"1_raw", "2_cohort", "truth"}
+
+
+def test_an_export_of_a_later_format_is_refused(tmp_path):
+    (tmp_path / "manifest.json").write_text('{"format": "mbcausal", "format_version": 2}')
+    with pytest.raises(UserError, match="later format"):
+        generate(tmp_path, "--force")

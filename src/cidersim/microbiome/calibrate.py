@@ -9,8 +9,7 @@ import yaml
 from cidersim.errors import UserError
 from cidersim.microbiome.config import RANGES, Calibration, default_settings
 from cidersim.microbiome.evaluate.statistics import STATISTICS, TOP_SPECIES, community_statistics
-from cidersim.microbiome.generate.cohort import draw_twins
-from cidersim.microbiome.generate.design import CohortDesign
+from cidersim.microbiome.generate import CohortDesign, draw_twins
 from cidersim.microbiome.reading import patient_ids
 from cidersim.tables.metaphlan import Profiles
 
@@ -84,7 +83,7 @@ def fit_community(
 
     def simulate(point: np.ndarray, seeds: Iterable[int]) -> np.ndarray:
         """(seeds, statistics)"""
-        trial = replace(design, **dict(zip(START, point, strict=True)))  # type: ignore[arg-type]
+        trial = replace(design, **dict(zip(START, point, strict=True)))
         rows = []
         for seed in seeds:
             twins = draw_twins(trial, np.random.default_rng(seed))

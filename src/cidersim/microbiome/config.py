@@ -12,7 +12,7 @@ from cidersim.engine.settings import RunSettings, require_between
 from cidersim.engine.typed import typed
 from cidersim.errors import UserError
 from cidersim.locations import CONF_DIR
-from cidersim.microbiome.generate.design import CohortDesign
+from cidersim.microbiome.generate import CohortDesign
 from cidersim.microbiome.pipeline.settings import PipelineSettings
 
 MAX_VALUES = 600_000_000  # patients × visits × species: 2.4 GB

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cidersim.errors import UserError
-from cidersim.microbiome.generate.design import WEEKS_PER_VISIT
-from cidersim.microbiome.generate.schedule import Schedule
+from cidersim.microbiome.generate import WEEKS_PER_VISIT, Schedule
 from cidersim.microbiome.pipeline.visits import Visits
 from cidersim.tables.headings import plain
 from cidersim.tables.matrix import read_matrix
@@ -89,7 +88,7 @@ def read_schedule(path: str) -> Schedule:
 def patient_ids(table: Table, given: str | None) -> np.ndarray:
     """Text, or None where the cell is empty or NA."""
     heading = _heading(table, "patient", given)
-    return np.where(table.missing(heading), None, table.text(heading))  # type: ignore[call-overload]
+    return np.asarray(table.text(heading).mask(table.missing(heading), None))
 
 
 def _sample_frame(table: Table, columns: Columns) -> pd.DataFrame:

@@ -25,9 +25,7 @@ from cidersim.microbiome.config import (
     pipeline_settings,
 )
 from cidersim.microbiome.evaluate.measures import MEASURES, Measure, Replicate
-from cidersim.microbiome.generate.cohort import draw_twins
-from cidersim.microbiome.generate.design import CohortDesign
-from cidersim.microbiome.generate.schedule import Schedule
+from cidersim.microbiome.generate import CohortDesign, Schedule, draw_twins
 
 Changes = dict[str, Any]
 
@@ -94,7 +92,7 @@ def _cells(config: StudyConfig, schedule: Schedule | None) -> Iterator[Cell]:
         if schedule and (fixed := _SET_BY_SCHEDULE & {*changes, *_changed(config, "cohort")}):
             raise UserError(f"schedule.file decides {min(fixed)}, so it cannot be set or varied.")
         design = cohort_design(config.cohort | changes | size)
-        place = {"scenario": scenario, "varied": varied, "value": value}
+        place: Changes = {"scenario": scenario, "varied": varied, "value": value}
         # A scenario counts by what it changes, so that editing it never meets a stale row.
         described = json.dumps({key: getattr(design, key) for key in sorted(changes)})
         yield Cell(place | {"changes": described}, Population(design, schedule))

@@ -6,8 +6,7 @@ import numpy as np
 
 from cidersim.microbiome.evaluate.shares import RECOVERED_ABOVE, share
 from cidersim.microbiome.evaluate.statistics import community_statistics
-from cidersim.microbiome.generate.cohort import Twins, draw_twins
-from cidersim.microbiome.generate.schedule import Schedule
+from cidersim.microbiome.generate import Schedule, Twins, draw_twins
 from cidersim.microbiome.pipeline.factors import Factors, find_factors
 from cidersim.microbiome.pipeline.models import regression_for
 from cidersim.microbiome.pipeline.regression import Findings, select_factors

@@ -19,8 +19,7 @@ from cidersim.errors import UserError
 from cidersim.microbiome.analysis import analyse, labelled
 from cidersim.microbiome.config import StudyConfig, cohort_design, pipeline_settings
 from cidersim.microbiome.export.folder import owned_folder
-from cidersim.microbiome.generate.cohort import CONDITIONS, Twins, draw_twins
-from cidersim.microbiome.generate.design import CohortDesign
+from cidersim.microbiome.generate import CONDITIONS, CohortDesign, Twins, draw_twins
 from cidersim.microbiome.layout import ABUNDANCE, COHORT, RAW, SAMPLE_TABLE, TRUTH
 from cidersim.microbiome.pipeline.settings import PipelineSettings
 from cidersim.microbiome.reading import Cohort

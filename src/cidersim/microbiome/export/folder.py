@@ -60,11 +60,15 @@ def require_complete(folder: Path) -> None:
 
 def _manifest(root: Path) -> dict:
     """Empty if there is none, or if the file of that name is somebody else's."""
-    with suppress(OSError, ValueError):
+    try:
         content = json.loads((root / MANIFEST).read_bytes())
-        if isinstance(content, dict) and content.get("format") == FORMAT["format"]:
-            return content
-    return {}
+    except (OSError, ValueError):
+        return {}
+    if not isinstance(content, dict) or content.get("format") != FORMAT["format"]:
+        return {}
+    if content.get("format_version") != FORMAT["format_version"]:
+        raise UserError(f"{root} was written in a later format. Upgrade cidersim.")
+    return content
 
 
 def _listed_files(root: Path) -> set[str]:

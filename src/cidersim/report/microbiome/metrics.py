@@ -29,7 +29,7 @@ class Metric:
         else:
             # The order statistics that the sign test does not reject.
             outside = np.sum(bdtr(np.arange(count), count, 0.5) <= 0.025)
-            low, high = np.sort(values)[[outside - 1, -outside]] if outside else (np.nan, np.nan)
+            low, high = np.pad(np.sort(values), 1, constant_values=np.nan)[[outside, -outside - 1]]
         return estimate, float(low), float(high)
 
     def text(self, estimate: float, low: float, high: float) -> str:

@@ -17,6 +17,7 @@ from .summary import INTERVAL, Summary
 
 CALIBRATION_TOLERANCE = 0.04
 _LOG_AXIS_FROM = 100  # the ratio of the largest value to the smallest
+_RECOVERED_ABOVE = 0.3
 _LABEL_WIDTH = 22
 
 
@@ -94,7 +95,8 @@ def _draw_curves(
     rows = summary.of(metric)
     rows = rows[rows["varied"] == setting].sort_values("value")
     for series, curve in rows.groupby("series"):
-        draw_band(axes, curve["value"], *(curve[part] for part in INTERVAL), dict(styles[series]))
+        estimate, low, high = curve[INTERVAL].to_numpy().T
+        draw_band(axes, curve["value"], estimate, low, high, dict(styles[series]))
     axes.set(title=METRICS[metric].label, xlabel=setting)
     values = rows["value"]
     if 0 < _LOG_AXIS_FROM * values.min() <= values.max():
@@ -123,4 +125,6 @@ def _reference(summary: Summary, metric: str) -> float | None:
         return float(summary.question["target_power"])
     if metric.endswith("confounded_reported") or metric == "no_effect_any_reported":
         return float(summary.sweep.config["pipeline"]["fdr"])
+    if metric == "causal_share":
+        return _RECOVERED_ABOVE
     return 0.95 if metric.startswith("covers_") else None
