@@ -46,7 +46,7 @@ def real(cohort, shape, n, skewed, change, rng):
     normal = rng.standard_normal((len(donors), 1))
     data = Observations(tfs, tgs, (np.exp(normal) if skewed else normal)[:, 0])
     planted = np.zeros((tfs.shape[1], tgs.shape[1]), bool)
-    if change is interactions:
+    if change in (weak_interactions, strong_interactions):
         planted[rng.integers(tfs.shape[1], size=PLANTED), np.arange(PLANTED)] = True
     if change:
         known = {"age": cohort.trait[donors], "sex": cohort.covariates[donors], "planted": planted}
@@ -91,10 +91,14 @@ def growing_spread(data, normal, rng, **_):
     return replace(data, tfs=data.tfs * growth, tgs=data.tgs * growth)
 
 
-def interactions(data, normal, rng, planted, **_):
-    """Linear ones, with t near 5 whatever the sample size."""
-    effect = 5 / np.sqrt(len(normal)) * z_scores(data.trait[:, None])
+def weak_interactions(data, normal, rng, planted, t=5, **_):
+    """Linear ones, of about the same t at any sample size."""
+    effect = t / np.sqrt(len(normal)) * z_scores(data.trait[:, None])
     return replace(data, tgs=data.tgs + effect * (data.tfs @ planted))
+
+
+def strong_interactions(*arguments, **known):
+    return weak_interactions(*arguments, t=10, **known)
 
 
 def scenarios(options):
@@ -106,7 +110,7 @@ def scenarios(options):
     changes = {
         "real": [None],
         "hard": [age_effects, curved_effects, confounding_batch, growing_noise, growing_spread],
-        "power": [interactions],
+        "power": [weak_interactions, strong_interactions],
     }
     cells = product(changes[options.suite], options.n or [129, 755], options.traits)
     return {

@@ -2,7 +2,8 @@
 
 python benchmarks/scan_speed.py [--scale SHARE] [--methods NAME ...]
 
-cider_linear always runs at full size. The slower methods take SHARE of the 834 TFs.
+cider_linear always runs at full size. The slower methods take SHARE of the 834 TFs; at 1 they
+run only the genome-wide scan.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
+from timing import ONE_THREAD, mgcv_seconds_per_pair
 
 from cidersim.interaction.catalog import load_method
 from cidersim.interaction.methods.base import Observations
@@ -50,7 +52,7 @@ def main():
     parser.add_argument("--scale", type=float, default=0.05)
     parser.add_argument("--methods", nargs="+", default=["cider_linear", "cider_gam"])
     options = parser.parse_args()
-    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    os.environ.update(ONE_THREAD)
 
     print(f"{'':40}{'samples':>8}{'TFs':>6}{'targets':>9}{'CPU s':>10}{'per pair':>10}{'GB':>6}")
     for name in options.methods:
@@ -59,9 +61,10 @@ def main():
         rows = {
             f"top {TOP:,}": (genome, {}),
             "with q": (genome, {"calibrate": True}),
-            "a quarter of the targets": ((SAMPLES, n_tfs, TARGETS // 4), {}),
-            "8,000 samples": ((8000, n_tfs, TARGETS), {}),
         }
+        if name == "cider_linear" or options.scale < 1:
+            rows["a quarter of the targets"] = ((SAMPLES, n_tfs, TARGETS // 4), {})
+            rows["8,000 samples"] = ((8000, n_tfs, TARGETS), {})
         if name == "cider_linear":
             rows["every pair, with q"] = (genome, {"top": None, "calibrate": True})
         costs = []
@@ -70,18 +73,20 @@ def main():
                 seconds, memory = fresh.submit(measure, name, shape, settings).result()
             costs.append(seconds / (shape[1] * shape[2]))
             show(f"{name}, {label}", shape, seconds, costs[-1] / costs[0], f"{memory:6.2f}")
-        if name in PEERS:
-            peer, peer_seconds = PEERS[name]
-            seconds = peer_seconds() * n_tfs / TFS
-            show(peer, genome, seconds, seconds / (n_tfs * TARGETS) / costs[0])
+        if name == "cider_linear":
+            peer, per_pair = "MatrixEQTL", matrix_eqtl_seconds() / (TFS * TARGETS)
+        else:
+            peer, per_pair = (
+                "mgcv, from 60 pairs",
+                mgcv_seconds_per_pair(random_cohort(SAMPLES, 20, 80), 60),
+            )
+        show(peer, genome, per_pair * n_tfs * TARGETS, per_pair / costs[0])
 
 
 def show(label, shape, seconds, relative, memory=""):
     sizes = "{:8,}{:6,}{:9,}".format(*shape)
     print(f"{label:40}{sizes}{seconds:10,.2f}{relative:9,.2f}×{memory}", flush=True)
 
-
-PEERS = {"cider_linear": ("MatrixEQTL", matrix_eqtl_seconds)}
 
 if __name__ == "__main__":
     main()
