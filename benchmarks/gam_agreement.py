@@ -63,4 +63,4 @@ if __name__ == "__main__":
     table = pd.DataFrame(
         [row for case in cases for row in compare(case, options.refit)], dtype=object
     )
-    print(table.sort_values("n", kind="stable").fillna("").to_string(index=False))
+    print(table.sort_values("n", kind="stable").to_string(index=False, na_rep=""))

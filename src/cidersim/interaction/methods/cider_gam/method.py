@@ -10,7 +10,6 @@ from cidersim.interaction.methods.adjustment import shared_basis, standard_covar
 from cidersim.interaction.methods.base import Floats, Method, Observations, Scores
 from cidersim.interaction.methods.cider_gam.design import (
     PENALISED,
-    SMOOTHERS,
     Designs,
     build_designs,
 )

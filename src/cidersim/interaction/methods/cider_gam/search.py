@@ -42,7 +42,7 @@ _MOST_EVALUATIONS = 60
 def converge(
     gram: Floats, penalties: Floats, residual_df: float, targets: Floats, chosen: Floats
 ) -> None:
-    """Move the λ in `chosen`, (targets, 4), to a minimum. targets: (22, targets), each Xᵀy and then yᵀy.
+    """Move the λ in `chosen`, (targets, 4), to a minimum. targets: (22, targets), Xᵀy above yᵀy.
 
     A lane whose target has converged takes the next one, so none waits for a slow neighbour.
     """

@@ -1,0 +1,87 @@
+"""CPU time of one replicate (20 TFs × 80 targets) on one core: each method, and its peers.
+
+python benchmarks/replicate_speed.py
+
+mgcv, pyGAM and statsmodels are timed on a sample of the pairs, and scaled to all 1,600.
+"""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import statsmodels.api as sm
+from threadpoolctl import threadpool_limits
+from timing import mgcv_seconds_per_pair
+
+from cidersim.interaction.catalog import load_method
+from cidersim.interaction.generate import forms
+from cidersim.interaction.generate.design import Design
+from cidersim.interaction.methods.base import MethodFailure, Observations
+
+SIZES = (46, 215, 1000)
+REPLICATES = 5
+PAIRS = 1600
+DEFAULT = ["cider_gam", "diffcorr", "dgca", "discordant", "dingo"]
+OURS = ["cider_linear", *DEFAULT, "cider_bayes"]
+# What the R packages cost as a multiple of mgcv, from one earlier run of all three at n = 215.
+R_OVER_MGCV = {"discordant": 1 / 80, "dingo": 20}
+
+
+def draw(n, seed):
+    drawn = Design(forms.quadratic, n, 0.774, 0.774, 1.5).draw(np.random.default_rng(seed))
+    return Observations(drawn.tfs, drawn.tgs, drawn.trait)
+
+
+def method_seconds(name, replicates):
+    """The mean over the replicates on which the method succeeds."""
+    method, seconds = load_method(name), []
+    method.warm_up()
+    for data in replicates:
+        started = time.process_time()
+        try:
+            method.score(data, np.random.default_rng(0))
+        except MethodFailure:
+            continue
+        seconds.append(time.process_time() - started)
+    return pd.Series(seconds, dtype=float).mean()
+
+
+def statsmodels_seconds(data):
+    started, p_values = time.process_time(), []
+    for tf in data.tfs.T:
+        terms = np.column_stack([np.ones_like(tf), tf, data.trait, tf * data.trait])
+        p_values += [sm.OLS(tg, terms).fit().pvalues[-1] for tg in data.tgs.T]
+    return (time.process_time() - started) * PAIRS / len(p_values)
+
+
+def time_all(n):
+    """Seconds per replicate, by program."""
+    replicates = [draw(n, seed) for seed in range(REPLICATES)]
+    first = replicates[0]
+    few = replace(first, tfs=first.tfs[:, :5], tgs=first.tgs[:, :10])
+    seconds = {
+        "mgcv": mgcv_seconds_per_pair(first) * PAIRS,
+        "pyGAM": method_seconds("pygam", [few]) * PAIRS / 50,
+        "statsmodels OLS": statsmodels_seconds(replace(first, tfs=few.tfs)),
+    }
+    seconds |= {name: method_seconds(name, replicates) for name in OURS}
+    return pd.Series(seconds | {"five default methods": sum(seconds[name] for name in DEFAULT)})
+
+
+def main():
+    with threadpool_limits(1):
+        seconds = pd.DataFrame({f"n = {n}": time_all(n) for n in SIZES})
+    faster = seconds.loc["mgcv"] / seconds
+    for name, cost in R_OVER_MGCV.items():
+        faster.loc[f"{name}, against its R package"] = faster.loc[name] * cost
+    print(
+        "Milliseconds per replicate",
+        (seconds * 1000).to_string(float_format="{:,.1f}".format),
+        sep="\n",
+    )
+    print("\nTimes as fast as mgcv", faster.to_string(float_format="{:,.0f}".format), sep="\n")
+
+
+if __name__ == "__main__":
+    main()
