@@ -42,7 +42,8 @@ class CiderLinear(ScreeningMethod):
     def score(self, data: Observations, rng: np.random.Generator) -> Scores:
         model = _Model.of(data)
         product, unexplained = model.fit_all(np.float64)
-        return model.test(product, unexplained, *np.indices(product.shape, sparse=True))
+        tfs, tgs = np.indices(product.shape, sparse=True)
+        return model.test(product, unexplained, tfs, tgs)
 
     def rough_score(self, data: Observations) -> Scores:
         model = _Model.of(data)

@@ -71,8 +71,8 @@ def q_values(scores: Floats, observed: Floats, nulls: Sequence[Sequence[NullScor
     ranks, thresholds = _thinned(observed.ravel())
 
     def step_up(found: float) -> Floats:
-        false = [sum(part.expected(thresholds, found) for part in null) for null in nulls]
-        rate = np.max(false, axis=0) / ranks
+        expected = np.array([[part.expected(thresholds, found) for part in null] for null in nulls])
+        rate = expected.sum(axis=1).max(axis=0) / ranks
         return np.minimum.accumulate(rate[::-1])[::-1].clip(_SMALLEST_Q, 1)
 
     # A shuffled interaction is left as uneven noise, so a true pair has high null scores that hide
