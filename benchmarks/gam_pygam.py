@@ -15,7 +15,7 @@ from cidersim.interaction.methods.base import Observations
 METHODS = {
     "cider_gam": load_method("cider_gam"),
     "pygam": load_method("pygam"),
-    "pygam, searched": load_method("pygam", search_smoothing=True),
+    "pygam, fixed smoothing": load_method("pygam", search_smoothing=False),
 }
 
 rows = []

@@ -24,7 +24,7 @@ REPLICATES = 5
 PAIRS = 1600
 DEFAULT = ["cider_gam", "diffcorr", "dgca", "discordant", "dingo"]
 OURS = ["cider_linear", *DEFAULT, "cider_bayes"]
-# What the R packages cost as a multiple of mgcv, from one earlier run of all three at n = 215.
+# What the R packages cost as a multiple of mgcv, timed once on another machine at n = 215.
 R_OVER_MGCV = {"discordant": 1 / 80, "dingo": 20}
 
 
@@ -33,9 +33,9 @@ def draw(n, seed):
     return Observations(drawn.tfs, drawn.tgs, drawn.trait)
 
 
-def method_seconds(name, replicates):
+def method_seconds(name, replicates, **settings):
     """The mean over the replicates on which the method succeeds."""
-    method, seconds = load_method(name), []
+    method, seconds = load_method(name, **settings), []
     method.warm_up()
     for data in replicates:
         started = time.process_time()
@@ -59,10 +59,12 @@ def time_all(n):
     """Seconds per replicate, by program."""
     replicates = [draw(n, seed) for seed in range(REPLICATES)]
     first = replicates[0]
-    few = replace(first, tfs=first.tfs[:, :5], tgs=first.tgs[:, :10])
+    few = replace(first, tfs=first.tfs[:, :5], tgs=first.tgs[:, :3])
+    scale = PAIRS / (few.tfs.shape[1] * few.tgs.shape[1])
     seconds = {
         "mgcv": mgcv_seconds_per_pair(first) * PAIRS,
-        "pyGAM": method_seconds("pygam", [few]) * PAIRS / 50,
+        "pyGAM, grid search": method_seconds("pygam", [few]) * scale,
+        "pyGAM, fixed smoothing": method_seconds("pygam", [few], search_smoothing=False) * scale,
         "statsmodels OLS": statsmodels_seconds(replace(first, tfs=few.tfs)),
     }
     seconds |= {name: method_seconds(name, replicates) for name in OURS}

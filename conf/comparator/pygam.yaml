@@ -1,3 +1,3 @@
 pygam:
   _target_: cidersim.interaction.methods.pygam.PyGam
-  search_smoothing: false  # true: pyGAM's grid search by GCV, at ten times the cost
+  search_smoothing: true  # by GCV; false keeps pyGAM's fixed smoothing, at a tenth of the cost

@@ -25,10 +25,10 @@ class PyGam(Method):
 
     scores_targets_separately: ClassVar[bool] = True
     targets_per_block: ClassVar[int] = 20
-    null_pairs: ClassVar[int] = 2000
+    null_pairs: ClassVar[int] = 200
 
-    # One smoothing parameter for all terms: pyGAM's default, or its grid search by GCV.
-    search_smoothing: bool = False
+    # One smoothing parameter for all terms: from pyGAM's grid search by GCV, or its default of 0.6.
+    search_smoothing: bool = True
 
     def __post_init__(self) -> None:
         if find_spec("pygam") is None:

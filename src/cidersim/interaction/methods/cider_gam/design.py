@@ -54,21 +54,30 @@ def build_designs(
     residual_df = (n - len(shared) - independent.sum(axis=1)).astype(float)
     testable = independent[:, 0] & independent[:, -1] & (residual_df > 0)
 
+    # The term's columns as the triangle of their QR, which keeps their lengths and angles.
+    padding = (0, 0), (0, 0), (0, max(TENSOR - n, 0))
     tensor[:, 0] = tfs.line * trait.line
-    root = np.linalg.qr(np.pad(tensor[:, :, :n], ((0, 0), (0, 0), (0, max(TENSOR - n, 0)))).mT, "r")
+    root = np.asarray(np.linalg.qr(np.pad(tensor[:, :, :n], padding).mT, "r"))
     to_term = root[:, :, :1] * transform[:, None, own - 1 :, own - 1]
+    root[:, 0, 0] *= _slope(tfs) * _slope(trait)
     to_term[:, :, MAIN + 1 :] += root[:, :, 1:]
     first = (tfs.first_column[:, :, None] * trait.first_column[:, None]).reshape(count, TENSOR)
-    slopes = _slope(tfs) * _slope(trait)
-    first[:, 0] *= slopes
     first = np.einsum("fij,fj->fi", root, first)
+
     penalties = _penalties(tfs, trait, gram, n)
-    squares = (root[:, :, 1:] ** 2).sum(axis=(1, 2)) + (root[:, 0, 0] * slopes) ** 2
-    start = np.empty((count, SMOOTHERS))
+    start = _start(tfs, trait, (root**2).sum(axis=(1, 2)), penalties, n)
+    return Designs(columns, gram, penalties, start, residual_df, testable, to_term, first)
+
+
+def _start(
+    tfs: Margins, trait: Margins, tensor_squares: Floats, penalties: Floats, n: int
+) -> Floats:
+    """λ that weighs each penalty against its term's columns about as mgcv's first guess does."""
+    start = np.empty((len(penalties), SMOOTHERS))
     start[:, 0] = _main_start(tfs, n) / penalties[:, 0, 0]
     start[:, 1] = _main_start(trait, n) / penalties[:, 1, CURVES]
-    start[:, 2:] = 0.1 * np.maximum(squares, _COLLINEAR)[:, None] / penalties[:, 2:].sum(axis=2)
-    return Designs(columns, gram, penalties, start, residual_df, testable, to_term, first)
+    start[:, 2:] = 0.1 * tensor_squares[:, None] / penalties[:, 2:].sum(axis=2)
+    return start
 
 
 def _main_start(margins: Margins, n: int) -> Floats:

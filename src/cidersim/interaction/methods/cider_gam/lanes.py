@@ -14,9 +14,9 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from cidersim.compiled import kernel
 
@@ -26,6 +26,9 @@ Block = Any
 
 # For kernels that only kernels call: Python has no lanes to pass, and their caller is cached.
 inner_kernel = kernel(cache=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+# Typed loosely, since callers leave out the first argument of an intrinsic.
+intrinsic: Any = extending.intrinsic
 
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 _FUSE = ("contract",)

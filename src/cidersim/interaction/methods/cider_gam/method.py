@@ -87,7 +87,7 @@ def fit_pairs(data: Observations) -> dict[str, Floats]:
         tfs = build_margins(np.array(data.tfs[:, start : start + batch].T, float, order="C"), n)
         designs = build_designs(tfs, trait, covariates, shared, n)
         targets, product_effects = _reduce(designs, residuals)
-        for tf in np.flatnonzero(designs.testable):
+        for tf in np.flatnonzero(designs.testable).tolist():
             wald_tests(
                 designs.gram[tf],
                 designs.penalties[tf],
