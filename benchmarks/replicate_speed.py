@@ -82,7 +82,7 @@ def main():
         (seconds * 1000).to_string(float_format="{:,.1f}".format),
         sep="\n",
     )
-    print("\nTimes as fast as mgcv", faster.to_string(float_format="{:,.0f}".format), sep="\n")
+    print("\nTimes as fast as mgcv", faster.to_string(float_format="{:,.1f}".format), sep="\n")
 
 
 if __name__ == "__main__":
