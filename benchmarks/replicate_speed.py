@@ -7,10 +7,12 @@ mgcv, pyGAM and statsmodels are timed on a sample of the pairs, and scaled to al
 
 import time
 from dataclasses import replace
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 import statsmodels.api as sm
+from command_speed import CIDERSIM, cost
 from threadpoolctl import threadpool_limits
 from timing import mgcv_seconds_per_pair
 
@@ -55,6 +57,18 @@ def statsmodels_seconds(data):
     return (time.process_time() - started) * PAIRS / len(p_values)
 
 
+def further_replicate_seconds(n, methods, further):
+    """What one more replicate adds to a whole command: drawing, scoring, storing and reporting."""
+
+    def command_seconds(replicates):
+        cell = [f"grid.n={n}", "grid.beta=0.774", "grid.sigma=0.774", "sep=v1", "jobs=1"]
+        with TemporaryDirectory() as folder:
+            overrides = [*cell, f"comparator=[{','.join(methods)}]", f"replicates={replicates}"]
+            return cost([*CIDERSIM, *overrides], folder).cpu
+
+    return (command_seconds(2 + further) - command_seconds(2)) / further
+
+
 def time_all(n):
     """Seconds per replicate, by program."""
     replicates = [draw(n, seed) for seed in range(REPLICATES)]
@@ -68,15 +82,17 @@ def time_all(n):
         "statsmodels OLS": statsmodels_seconds(replace(first, tfs=few.tfs)),
     }
     seconds |= {name: method_seconds(name, replicates) for name in OURS}
-    return pd.Series(seconds | {"five default methods": sum(seconds[name] for name in DEFAULT)})
+    seconds["cider_gam, in a command"] = further_replicate_seconds(n, ["cider_gam"], 300)
+    seconds["five default methods, in a command"] = further_replicate_seconds(n, DEFAULT, 100)
+    return pd.Series(seconds)
 
 
 def main():
     with threadpool_limits(1):
         seconds = pd.DataFrame({f"n = {n}": time_all(n) for n in SIZES})
     faster = seconds.loc["mgcv"] / seconds
-    for name, cost in R_OVER_MGCV.items():
-        faster.loc[f"{name}, against its R package"] = faster.loc[name] * cost
+    for name, ratio in R_OVER_MGCV.items():
+        faster.loc[f"{name}, against its R package"] = faster.loc[name] * ratio
     print(
         "Milliseconds per replicate",
         (seconds * 1000).to_string(float_format="{:,.1f}".format),

@@ -32,7 +32,7 @@ class PyGam(Method):
 
     def __post_init__(self) -> None:
         if find_spec("pygam") is None:
-            raise UserError("The pygam method needs an extra: pip install 'cidersim[pygam]'.")
+            raise UserError("The pygam method needs an extra: pip install '.[pygam]'.")
 
     def score(self, data: Observations, rng: np.random.Generator) -> Scores:
         n = len(data.trait)
