@@ -167,6 +167,12 @@ def speed(sources):
     times = pd.DataFrame(table).T.eval("ratio = bayes / gam")
     print(f"CPU milliseconds a replicate\n{times.round(2).to_string()}")
 
+    block = Design(forms.tanh, 800, 0.774, 0.774, 1.5, n_tfs=834, n_tgs=500).draw(rng)
+    for name, method in METHODS.items():
+        start = time.process_time()
+        method.score(Observations(block.tfs, block.tgs, block.trait), rng)
+        print(f"{name}, 834 TFs × 500 targets × 800 samples: {time.process_time() - start:.1f} s")
+
 
 PARTS = {
     "forms": on_forms,
