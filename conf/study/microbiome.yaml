@@ -5,6 +5,7 @@ defaults:
 
 study:
   plan: cidersim.microbiome.study.plan
+  write_replay: cidersim.microbiome.export.cohorts.write_replay
 
 cohort:
   n_patients: 106

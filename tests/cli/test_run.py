@@ -47,3 +47,11 @@ def test_replay_reproduces_the_stored_ap(tmp_path):
         ap = average_precision_score(ranking["_merge"] == "both", ranking["score"])
         assert ap == pytest.approx(stored[method])
     assert cidersim("replay", tmp_path, "--out", folder, check=False).returncode == 2
+
+
+def test_replay_writes_a_microbiome_replicates_twins(tmp_path):
+    small = ["cohort.n_patients=60", "cohort.n_species=300", "replicates=1", "jobs=1"]
+    stored = run("experiment=recovery", *small, f"output_dir={tmp_path}").iloc[0]
+    cidersim("replay", tmp_path, f"design_id={stored['design_id']}", "--out", tmp_path / "again")
+    tests = pd.read_csv(tmp_path / "again" / "effect" / "4_discovery" / "tests.csv")
+    assert (tests["estimate"] - stored["effect_cause_estimate"]).abs().min() < 1e-4

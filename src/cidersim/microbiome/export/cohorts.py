@@ -4,9 +4,10 @@ import secrets
 import shutil
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from importlib.resources import files
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -15,11 +16,18 @@ from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from cidersim.csv_export import write_csv
+from cidersim.engine.replay import Rerun
 from cidersim.errors import UserError
 from cidersim.microbiome.analysis import analyse, labelled
-from cidersim.microbiome.config import StudyConfig, cohort_design, pipeline_settings
+from cidersim.microbiome.config import (
+    StudyConfig,
+    cohort_design,
+    default_settings,
+    pipeline_settings,
+)
+from cidersim.microbiome.evaluate.measures import Measure, Replicate
 from cidersim.microbiome.export.folder import owned_folder
-from cidersim.microbiome.generate import CONDITIONS, CohortDesign, Twins, draw_twins
+from cidersim.microbiome.generate import CONDITIONS, Twins, draw_twins
 from cidersim.microbiome.layout import ABUNDANCE, COHORT, RAW, SAMPLE_TABLE, TRUTH
 from cidersim.microbiome.pipeline.settings import PipelineSettings
 from cidersim.microbiome.reading import Cohort
@@ -73,28 +81,41 @@ def export_blind(config: StudyConfig, root: Path, key: Path, n_cohorts: int, for
         write_csv(table, answers / "conditions.csv")
 
 
+def write_replay(replicate: Replicate, reruns: Sequence[Rerun], folder: Path) -> None:
+    """A stored replicate's twins. Stages 3 and 4 are those of its first analysis."""
+    twins, settings = replicate.twins, pipeline_settings(default_settings()["pipeline"])
+    if reruns:
+        measure = cast(Measure, reruns[0].comparator.analysis)
+        settings = measure.pipeline
+        if measure.beta is not None:
+            twins = replace(twins, design=replace(twins.design, beta=measure.beta))
+    both = {each: Destination(folder / each, folder / each) for each in CONDITIONS}
+    _write_cohort(twins, settings, both)
+
+
 def _write_all(config: StudyConfig, jobs: Sequence[Job]) -> None:
     design, settings = cohort_design(config.cohort), pipeline_settings(config.pipeline)
     fitting = _VALUES_AT_ONCE // (design.n_patients * design.n_visits * design.n_species)
     # Threads suffice: most of the time goes to Arrow's CSV writer, which releases the lock.
     pool = ThreadPoolExecutor(max(1, min(config.jobs or cpu_count(), fitting)))
+
+    def write(job: Job) -> None:
+        seed, destinations = job
+        _write_cohort(draw_twins(design, np.random.default_rng(seed)), settings, destinations)
+
     with threadpool_limits(1), progress_bar("Cohorts", len(jobs)) as advance:
         try:
-            for _ in pool.map(lambda job: _write_cohort(design, settings, *job), jobs):
+            for _ in pool.map(write, jobs):
                 advance(1)
         finally:
             pool.shutdown(cancel_futures=True)
 
 
 def _write_cohort(
-    design: CohortDesign,
-    settings: PipelineSettings,
-    seed: list[int],
-    destinations: Mapping[str, Destination],
+    twins: Twins, settings: PipelineSettings, destinations: Mapping[str, Destination]
 ) -> None:
     """Of twins, the second copies the first one's large files and shares its factors."""
-    twins = draw_twins(design, np.random.default_rng(seed))
-    names = _numbered("species_", design.n_species)
+    names = _numbered("species_", twins.design.n_species)
     detected = np.flatnonzero(twins.abundance.any(axis=0))
     abundance = twins.abundance.take(detected, axis=1)
     first, factors = next(iter(destinations.values())), None
