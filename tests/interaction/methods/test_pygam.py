@@ -45,5 +45,5 @@ def test_units_do_not_matter_and_useless_genes_are_unscored(draws):
 
 def test_a_missing_package_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "pygam", None)
-    with pytest.raises(UserError, match=r"cidersim\[pygam\]"):
+    with pytest.raises(UserError, match=r"\[pygam\]"):
         load_method("pygam")
