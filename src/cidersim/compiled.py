@@ -1,11 +1,15 @@
 """The one way that kernels are compiled."""
 
 from collections.abc import Callable
+from functools import cache
+from inspect import getfile
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
 
+from cidersim.engine.identity import code_version
 from cidersim.locations import cache_dir
 from cidersim.terminal import notices
 
@@ -14,16 +18,19 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Fast maths, less the flags that would let the compiler assume NaN and infinity away.
 _FAST_MATHS = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
+# numba alone would miss an edit to a kernel that is called from another file, and run stale code.
+_version = cache(code_version)
+
 
 def kernel(**options: Any) -> Callable[[Function], Function]:
     """`numba.njit`, cached outside the package so that a read-only install works."""
-    defaults = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": _FAST_MATHS}
+    defaults: Any = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": _FAST_MATHS}
 
     def decorate(function: Function) -> Function:
         # numba reads this setting while decorating; other libraries keep their own.
         config: Any = numba.config
         chosen = config.CACHE_DIR
-        config.CACHE_DIR = chosen or str(cache_dir() / "kernels")
+        config.CACHE_DIR = str(Path(chosen or cache_dir(), "kernels", _version(getfile(function))))
         try:
             return cast(Function, numba.njit(**defaults | options)(function))
         finally:

@@ -1,6 +1,7 @@
 """`cidersim`: Hydra overrides run a study, and a leading word picks another command."""
 
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -18,7 +19,7 @@ Hydra overrides run the benchmark:
   cidersim experiment=paper
 """
 
-COMMANDS = {
+COMMANDS: dict[str, Callable[..., None]] = {
     "run": run.run,
     "scan": scan.scan,
     "report": report.report,

@@ -115,7 +115,9 @@ def _catalogue(
         for sweep in run["sweeps"]:
             names = ["id", "study", "name", "labels", "settings", "seed", "config", "details"]
             coordinates = list(next(iter(sweep["cells"].values())))
-            sweeps[sweep["id"]] = StoredSweep(*(sweep[name] for name in names), coordinates)
+            sweeps[sweep["id"]] = StoredSweep(
+                **{k: sweep[k] for k in names}, coordinates=coordinates
+            )
             shared = {"seed": sweep["seed"], "sweep_id": sweep["id"], "asked": asked}
             for design_id, cell in sweep["cells"].items():
                 labels = {"study": sweep["study"]} | sweep["labels"] | cell

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,7 +34,8 @@ def sample_sizes(config: Config, target: float, largest_n: int) -> pd.DataFrame:
     largest = plan(_at_size(config, largest_n))
     if len(largest.cells) > 1:
         raise UserError("power takes one β and one σ. Give them as --beta and --sigma.")
-    largest_n = int(str(largest.cells[0].coordinates["n"]))  # real TFs have only so many donors
+    cell: Any = largest.cells[0].coordinates
+    largest_n = cell["n"]  # real TFs have only so many donors
     searches = {name: SampleSizeSearch(target, largest_n) for name in config["comparator"]}
     while probes := {
         (name, n): replicates
@@ -54,7 +56,7 @@ def sample_sizes(config: Config, target: float, largest_n: int) -> pd.DataFrame:
         rows.append([name, *needed, n, scores.mean(), float(low), float(high)])
     columns = ["method", "n", "n_low", "n_high", "check_n", "check_map", "check_low", "check_high"]
     table = pd.DataFrame(rows, columns=columns)
-    return table.assign(**largest.labels, **largest.cells[0].coordinates | {"n": table["n"]})
+    return table.assign(**largest.labels, beta=cell["beta"], sigma=cell["sigma"])
 
 
 def _at_size(config: Config, n: int) -> Config:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
+from functools import partial
 from inspect import getfile
 from itertools import product
 from typing import Any
@@ -16,7 +17,7 @@ from cidersim.engine.user_code import NamedFunction
 from cidersim.errors import UserError
 from cidersim.interaction import metrics
 from cidersim.interaction.catalog import build_method
-from cidersim.interaction.config import BenchmarkConfig, benchmark_config
+from cidersim.interaction.config import BenchmarkConfig, Grid, benchmark_config
 from cidersim.interaction.generate import Design, IndependentTFs, Replicate
 from cidersim.interaction.methods.base import Method, MethodFailure, Observations, Scores
 from cidersim.interaction.real_tfs import LoadedTFs
@@ -65,39 +66,40 @@ def plan(config: Mapping[str, Any]) -> Sweep:
     form = NamedFunction.find(checked.form.function, checked.form.file)
     surface = _surface(form)
     comparators = [_comparator(name, checked) for name in checked.comparator]
-    tfs = load_tfs(checked)
-    generator = checked.generator
+    tfs = _load_tfs(checked)
     names = {"stage": checked.stage.number, "form": checked.form.name, "sep": checked.sep.name}
-    shared = {"mu": checked.sep.mu, "additive_background": checked.stage.additive_background}
-    # Defaults are left out, so that a new option changes no stored id or seed.
-    defaults = {item.name: item.default for item in fields(Design)}
-    shared |= {name: value for name, value in asdict(generator).items() if value != defaults[name]}
-    sizes = sorted({min(n, tfs.n_donors or n) for n in checked.grid.n})
-    grid = product(sizes, sorted(set(checked.grid.beta)), sorted(set(checked.grid.sigma)))
-    points = [{"n": n, "beta": beta, "sigma": sigma} for n, beta, sigma in grid]
-    arguments: Any = shared | {"form": form, "tf_source": tfs.source}
-    source = [f"TFs: {tfs.label}"] if checked.stage.real_tfs else []
-    files = {
-        column: tfs.provenance[key]
-        for column, key in _FILE_COLUMNS.items()
-        if key in tfs.provenance
-    }
+    source = f", TFs: {tfs.label}" if checked.stage.real_tfs else ""
+    settings = _design_settings(checked)
+    design = partial(Design, form=form, tf_source=tfs.source, **settings)
     return Sweep(
         study="interaction",
-        name=", ".join(["stage {stage}, {form}, {sep}".format(**names), *source]),
-        labels=names | {"tf_source": tfs.label, "mu": checked.sep.mu} | _counts(checked) | files,
-        settings=names | shared | {"tfs": tfs.provenance},
+        name="stage {stage}, {form}, {sep}".format(**names) + source,
+        labels=names | _labels(checked, tfs),
+        settings=names | settings | {"tfs": tfs.provenance},
         version=digest(code_version(getfile(Design), getfile(type(tfs.source))), form.version),
-        cells=[Cell(point, Design(**point, **arguments)) for point in points],
+        cells=[Cell(point, design(**point)) for point in _points(checked.grid, tfs.n_donors)],
         comparators=comparators,
         replicates=checked.replicates,
         seed=checked.seed,
         config=config,
-        details={"surface": surface, "n_donors": tfs.n_donors, "n_source_tfs": tfs.n_tfs},
+        details={"surface": surface},
     )
 
 
-def load_tfs(config: BenchmarkConfig) -> LoadedTFs:
+def _design_settings(config: BenchmarkConfig) -> dict[str, Any]:
+    """Defaults are left out, so that a new option changes no stored id or seed."""
+    defaults = {item.name: item.default for item in fields(Design)}
+    changed = {k: value for k, value in asdict(config.generator).items() if value != defaults[k]}
+    return {"mu": config.sep.mu, "additive_background": config.stage.additive_background} | changed
+
+
+def _points(grid: Grid, n_donors: int | None) -> list[dict[str, Any]]:
+    sizes = sorted({min(n, n_donors or n) for n in grid.n})
+    cells = product(sizes, sorted(set(grid.beta)), sorted(set(grid.sigma)))
+    return [{"n": n, "beta": beta, "sigma": sigma} for n, beta, sigma in cells]
+
+
+def _load_tfs(config: BenchmarkConfig) -> LoadedTFs:
     if not config.stage.real_tfs:
         return _SIMULATED
     tfs: LoadedTFs = build(config.data, "data").load()
@@ -109,11 +111,15 @@ def load_tfs(config: BenchmarkConfig) -> LoadedTFs:
     return tfs
 
 
-def _counts(config: BenchmarkConfig) -> dict[str, Any]:
-    generator = config.generator
-    chance = generator.n_true * generator.tfs_per_target / (generator.n_tfs * generator.n_tgs)
-    return {name: getattr(generator, name) for name in ("n_tfs", "n_tgs", "n_true")} | {
-        "chance": chance
+def _labels(config: BenchmarkConfig, tfs: LoadedTFs) -> dict[str, Any]:
+    generator, facts = config.generator, tfs.provenance
+    n_pairs = generator.n_tfs * generator.n_tgs
+    return {
+        "tf_source": tfs.label,
+        "mu": config.sep.mu,
+        **{name: getattr(generator, name) for name in ("n_tfs", "n_tgs", "n_true")},
+        "chance": generator.n_true * generator.tfs_per_target / n_pairs,
+        **{column: facts[key] for column, key in _FILE_COLUMNS.items() if key in facts},
     }
 
 

@@ -42,7 +42,7 @@ class CiderLinear(ScreeningMethod):
     def score(self, data: Observations, rng: np.random.Generator) -> Scores:
         model = _Model.of(data)
         product, unexplained = model.fit_all(np.float64)
-        tfs, tgs = np.indices(product.shape, sparse=True)
+        tfs, tgs = np.ogrid[: len(product), : product.shape[1]]
         return model.test(product, unexplained, tfs, tgs)
 
     def rough_score(self, data: Observations) -> Scores:

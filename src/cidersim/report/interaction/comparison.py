@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -181,7 +182,7 @@ def _balanced_parts(rows: pd.DataFrame) -> list[pd.DataFrame]:
     """Several runs in one folder may have covered different cells."""
     effect = rows.groupby(["beta", "sigma"]).ngroup().to_numpy()
     point = rows.groupby(["n", "method"], observed=True).ngroup().to_numpy()
-    covered = np.zeros((point.max() + 1, effect.max() + 1), dtype=bool)
+    covered: Any = np.zeros((point.max() + 1, effect.max() + 1), dtype=bool)
     covered[point, effect] = True
     patterns = sorted(np.unique(covered, axis=0), key=np.sum, reverse=True)
     if len(patterns) == 1:

@@ -75,15 +75,15 @@ def _stage_sentences(comparisons: list[Comparison]) -> Iterable[str]:
 
 
 def _stage(sweep: StoredSweep) -> str:
-    source, details = sweep.labels["tf_source"], sweep.details
+    source, labels = sweep.labels["tf_source"], sweep.labels
     if not sweep.settings["tfs"]:
         tfs = "independent standard normals"
-    elif details["n_donors"] is None:
+    elif "source_donors" not in labels:
         tfs = f"drawn from the source {source} and z-scored"
     else:
         tfs = (
-            f"drawn without replacement from the {details['n_source_tfs']} TFs and "
-            f"{details['n_donors']} donors of {source} and z-scored"
+            f"drawn without replacement from the {labels['source_tfs']} TFs and "
+            f"{labels['source_donors']} donors of {source} and z-scored"
         )
     structures = ["ε", "βX + ε", "βT + ε"] + ["βX + βT + ε"] * sweep.settings["additive_background"]
     return (
