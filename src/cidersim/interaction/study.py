@@ -67,7 +67,11 @@ def plan(config: Mapping[str, Any]) -> Sweep:
     surface = _surface(form)
     comparators = [_comparator(name, checked) for name in checked.comparator]
     tfs = _load_tfs(checked)
-    names = {"stage": checked.stage.number, "form": checked.form.name, "sep": checked.sep.name}
+    names: dict[str, Any] = {
+        "stage": checked.stage.number,
+        "form": checked.form.name,
+        "sep": checked.sep.name,
+    }
     source = f", TFs: {tfs.label}" if checked.stage.real_tfs else ""
     settings = _design_settings(checked)
     design = partial(Design, form=form, tf_source=tfs.source, **settings)
