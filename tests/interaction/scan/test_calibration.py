@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import false_discovery_control, genpareto
 
+import cidersim
 from cidersim.interaction.catalog import load_method
 from cidersim.interaction.generate import Design, forms
 from cidersim.interaction.methods.base import Observations
@@ -153,3 +154,13 @@ def test_tied_scores_are_no_evidence():
     flat = np.ones(500)
     pool = NullScores.pooled([NullScores.of(flat, flat)], 500)
     assert q_values(flat[:1], flat, [[pool]]) == [1]
+
+
+def test_a_scan_gives_pearson_dgca_the_q_of_diffcorr():
+    data = cidersim.simulate(stage=1, n=80)
+    dgca, diffcorr = (
+        cidersim.scan(data.expression, data.samples, trait="trait", tfs=data.tfs, method=method)
+        for method in ("dgca", "diffcorr")
+    )
+    np.testing.assert_allclose(dgca["q"], diffcorr["q"])
+    assert dgca["q"].min() < 0.05 < dgca["q"].max()

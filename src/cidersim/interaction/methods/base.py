@@ -42,8 +42,7 @@ class Method(ABC):
     """A frozen dataclass of settings that scores every TF–target pair."""
 
     takes_covariates: ClassVar[bool] = False
-    # True when a target's scores do not depend on the other targets, so a scan may use blocks
-    # and calibrate q.
+    # True when a target's scores do not depend on the other targets, so a scan may use blocks.
     scores_targets_separately: ClassVar[bool] = False
     targets_per_block: ClassVar[int] = 500
     # How many resampled pairs a small scan can afford for each of q's nulls: a few seconds' worth.
@@ -55,6 +54,10 @@ class Method(ABC):
 
     def check_size(self, n_samples: int, n_tfs: int, n_tgs: int) -> None:  # noqa: B027
         """Raise a `UserError` that states the limit, if the job cannot fit."""
+
+    def for_calibration(self) -> "Method | None":
+        """A method that gives the same `score` target by target, if there is one. q needs it."""
+        return self if self.scores_targets_separately else None
 
     def version(self) -> str:
         """A hash of the method's code. Stored rows of another version are not reused."""

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from cidersim.errors import UserError
-from cidersim.interaction.methods.base import Floats, Scores
+from cidersim.interaction.methods.base import Floats, Method, Scores
 from cidersim.interaction.methods.diffcorr import difference_z, normal_log10_p
 from cidersim.interaction.methods.halves import Halves, TwoGroupMethod, check_correlation
 from cidersim.interaction.methods.limits import check_pairs
@@ -32,13 +32,17 @@ class DGCA(TwoGroupMethod):
     def check_size(self, n_samples: int, n_tfs: int, n_tgs: int) -> None:
         check_pairs("dgca", n_tfs, n_tgs)
 
+    def for_calibration(self) -> Method:
+        return _ScoreAlone(self.correlation)
+
     def compare(self, halves: Halves, rng: np.random.Generator) -> Scores:
-        r_low, r_high = halves.correlations(self.correlation)
-        z = self._z(r_low, r_high, halves.sizes)
+        kind = self.correlation
+        r_low, r_high = halves.correlations(kind)
+        z = _z(r_low, r_high, halves.sizes, kind)
         shuffled = (
             replace(halves, low=rng.permutation(halves.low)) for _ in range(self.permutations)
         )
-        null_z = (self._z(*each.correlations(self.correlation), each.sizes) for each in shuffled)
+        null_z = (_z(*each.correlations(kind), each.sizes, kind) for each in shuffled)
         n_low, n_high = halves.sizes
         columns = {
             "statistic": z,
@@ -50,8 +54,20 @@ class DGCA(TwoGroupMethod):
         }
         return Scores(np.abs(z), columns)
 
-    def _z(self, r_low: Floats, r_high: Floats, sizes: tuple[int, int]) -> Floats:
-        return difference_z(r_high, r_low, sizes) / np.sqrt(_VARIANCE_FACTOR[self.correlation])
+
+@dataclass(frozen=True)
+class _ScoreAlone(TwoGroupMethod):
+    """DGCA's |z| without the permutations, which are all that ties its targets together."""
+
+    correlation: str
+
+    def compare(self, halves: Halves, rng: np.random.Generator) -> Scores:
+        kind = self.correlation
+        return Scores(np.abs(_z(*halves.correlations(kind), halves.sizes, kind)))
+
+
+def _z(r_low: Floats, r_high: Floats, sizes: tuple[int, int], correlation: str) -> Floats:
+    return difference_z(r_high, r_low, sizes) / np.sqrt(_VARIANCE_FACTOR[correlation])
 
 
 def pooled_p(z: Floats, null_z: Iterable[Floats]) -> Floats:

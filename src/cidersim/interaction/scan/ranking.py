@@ -61,8 +61,8 @@ def rank_pairs(
         with workers(jobs, progress) as run:
             scored = _score(data, method, top or n_tfs * n_tgs, seed, run)
             rows = _best_first(scored.rows, top)
-            if calibrate and method.scores_targets_separately:
-                rows["q"] = calibrated_q(rows["score"], scored.score, data, method, seed, run)
+            if calibrate and (scorer := method.for_calibration()):
+                rows["q"] = calibrated_q(rows["score"], scored.score, data, scorer, seed, run)
     except MethodFailure as failure:
         raise UserError(f"The method has no answer on these data: {failure}") from None
     n_unscored = int(np.isnan(scored.score).sum())
