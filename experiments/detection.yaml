@@ -6,8 +6,8 @@ question:
   text: What do the detection threshold and, with count sampling on, read depth cost?
   show:
     effect_cause_reported: ends
-    recovered: ends
-    effect_cause_estimate: table
+    recovered: table
+    effect_cause_estimate: ends
     no_effect_any_reported: table
 
 replicates: 60

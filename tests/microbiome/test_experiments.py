@@ -106,6 +106,7 @@ def test_bad_settings_are_refused(name, flags, message):
 def test_a_crossing_is_interpolated_and_never_extrapolated():
     found = [crossing([10, 20, 40], [0.2, 0.6, 0.9], target) for target in (0.1, 0.8, 0.95)]
     assert found == ["10 or less", "33.3", "above 40"]
+    assert crossing([1, 2, 3], [0, 0, 1], 0.8) == "3"
 
 
 def test_a_medians_interval_is_the_sign_tests():

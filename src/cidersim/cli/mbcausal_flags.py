@@ -42,7 +42,8 @@ def overrides_from(
     words = iter(arguments)
     for word in words:
         if not word.startswith("-"):
-            if "=" not in word or not (own_keys or word.partition(".")[0] in groups):
+            is_override = "=" in word or word.startswith("~")
+            if not is_override or not (own_keys or word.partition(".")[0] in groups):
                 raise UserError(f"Unexpected '{word}'. Write a setting as --some-name VALUE.")
             overrides.append(word)
             continue

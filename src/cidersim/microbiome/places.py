@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from omegaconf import DictConfig, OmegaConf
+from yaml import YAMLError
 
-from cidersim.engine.configs import one_line_errors
 from cidersim.engine.typed import typed
 from cidersim.errors import UserError
 from cidersim.tables.delimited import open_lines
@@ -34,8 +34,11 @@ def places() -> Places:
 
 
 def read_yaml(path: Path) -> DictConfig:
-    with open_lines(path) as lines, one_line_errors():
-        content = OmegaConf.create("\n".join(text for _, text in lines))
+    with open_lines(path) as lines:
+        try:
+            content = OmegaConf.create("\n".join(text for _, text in lines))
+        except YAMLError as error:
+            raise UserError(f"{path} is not YAML: {getattr(error, 'problem', error)}.") from None
     if not isinstance(content, DictConfig):
         raise UserError(f"{path} must hold settings, as 'name: value'.")
     return content

@@ -137,5 +137,7 @@ def crossing(x: pd.Series, y: pd.Series, target: float) -> str:
     first = int(np.argmax(y >= target))
     if first == 0:
         return f"{x[0]:.10g} or less"
+    if x[first] - x[first - 1] == 1 and x[first] % 1 == 0:
+        return f"{x[first]:.10g}"  # a count, with nothing between its neighbours
     between = slice(first - 1, first + 1)
     return f"{float(f'{np.interp(target, y[between], x[between]):.3g}'):.10g}"
