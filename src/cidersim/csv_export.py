@@ -10,8 +10,9 @@ import pyarrow.csv
 from cidersim.files import atomic_write
 
 
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    table = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
+def write_csv(table: pd.DataFrame | pa.Table, path: Path) -> None:
+    if isinstance(table, pd.DataFrame):
+        table = pa.Table.from_pandas(table, preserve_index=False, nthreads=1)
     with atomic_write(path) as file:
         pyarrow.csv.write_csv(without_formulas(table), file)
 
