@@ -1,10 +1,12 @@
 """The pipeline on one cohort, and its results as the files of stages 3 and 4."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import yaml
 
 from cidersim.csv_export import write_csv
@@ -104,10 +106,12 @@ def analyse(
     )
 
 
-def labelled(values: np.ndarray, heading: str, rows: object, columns: object) -> pd.DataFrame:
-    frame = pd.DataFrame(values, columns=columns)
-    frame.insert(0, heading, np.asarray(rows), allow_duplicates=True)
-    return frame
+def labelled(
+    values: np.ndarray, heading: str, rows: Iterable[str], columns: Iterable[str]
+) -> pa.Table:
+    """Straight to Arrow: with thousands of columns, pandas would double the time to write."""
+    arrays = [list(map(str, rows)), *np.ascontiguousarray(values.T)]
+    return pa.table(arrays, names=[heading, *map(str, columns)])
 
 
 def _require_positive(samples: pd.DataFrame) -> None:
