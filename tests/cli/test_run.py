@@ -55,3 +55,17 @@ def test_replay_writes_a_microbiome_replicates_twins(tmp_path):
     cidersim("replay", tmp_path, f"design_id={stored['design_id']}", "--out", tmp_path / "again")
     tests = pd.read_csv(tmp_path / "again" / "effect" / "4_discovery" / "tests.csv")
     assert (tests["estimate"] - stored["effect_cause_estimate"]).abs().min() < 1e-4
+
+
+def test_both_studies_share_a_folder(tmp_path):
+    small = ["cohort.n_patients=60", "cohort.n_species=300", "replicates=2", "jobs=1"]
+    alone = run(*CHEAP, "jobs=1", f"output_dir={tmp_path}/outputs")
+    # This experiment has a metric named beta, as the benchmark has a coordinate.
+    finished = cidersim("experiment=coverage", *small, cwd=tmp_path)
+    assert "Warning" not in finished.stderr
+    pd.testing.assert_frame_equal(run(*CHEAP, f"output_dir={tmp_path}/outputs"), alone)
+    assert set(load_results(tmp_path / "outputs")["study"]) == {"interaction", "microbiome"}
+    page = (tmp_path / "outputs" / "report.html").read_text()
+    assert "n = 20 and 50; β = 0.774" in page
+    assert "coverage" in page
+    cidersim("replay", "outputs", "n=20", "replicate=0", "--out", "again", cwd=tmp_path)

@@ -33,7 +33,7 @@ def stored(tmp_path_factory):
 def test_failures_count_at_chance_with_the_successes_beside(stored):
     folder, rows = stored
     cell = rows.query("method == 'flaky' and n == 50 and beta == 1")
-    [comparison] = comparisons(read_results(folder))
+    [comparison] = comparisons(read_results(folder)["interaction"])
     row = comparison.by_cell.query("method == 'flaky' and n == 50 and beta == 1").iloc[0]
     assert 0 < row["failures"] == (cell["status"] != "ok").sum() < 8
     assert row["map"] == pytest.approx(cell["ap"].fillna(CHANCE).mean())
@@ -47,7 +47,7 @@ def test_paired_differences_match_scipy(stored):
     gain = ap["cider_linear"] - ap["diffcorr"]
     # The mean of two cells is half the difference between one and the other's negative.
     expected = stats.ttest_ind(gain[0.5], -gain[1.0], equal_var=False).confidence_interval()
-    [comparison] = comparisons(read_results(folder))
+    [comparison] = comparisons(read_results(folder)["interaction"])
     row = comparison.differences_by_size.set_index(["n", "method", "versus"])
     ours = row.loc[(20, "cider_linear", "diffcorr"), ["low", "high"]]
     np.testing.assert_allclose(ours.to_numpy(float), np.array(expected) / 2)
@@ -76,7 +76,10 @@ def test_the_page_and_the_files_for_a_paper(stored):
 def test_nothing_is_pooled_across_settings_seeds_or_unlike_cells(tmp_path):
     sweep(tmp_path, "comparator=dgca", "comparator.dgca.correlation=pearson,spearman", "seed=0,1")
     sweep(tmp_path, "comparator=diffcorr", "grid.beta=[0.774,2]")
-    found = {each.title: list(each.methods) for each in comparisons(read_results(tmp_path))}
+    found = {
+        each.title: list(each.methods)
+        for each in comparisons(read_results(tmp_path)["interaction"])
+    }
     variants = ["dgca (correlation=pearson)", "dgca (correlation=spearman)"]
     assert found == {
         "stage 1, linear, v2 (seed=0), mean over 2 β × σ cells": ["diffcorr"],
@@ -97,7 +100,7 @@ def test_nothing_is_pooled_across_settings_seeds_or_unlike_cells(tmp_path):
 def test_the_smallest_runs_have_a_report(tmp_path, overrides):
     finished = cidersim(*CHEAP, "jobs=1", "tracking.enabled=false", *overrides, cwd=tmp_path)
     assert "Warning" not in finished.stderr
-    design = sections(read_results(tmp_path / "outputs"))[-1].paragraphs[0]
+    design = sections(read_results(tmp_path / "outputs")["interaction"])[-1].paragraphs[0]
     is_blood_like = "data=blood_like" in overrides
     assert ("(simulated)" in design) == ("(simulated)" in finished.stdout) == is_blood_like
 

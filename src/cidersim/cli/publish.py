@@ -1,6 +1,6 @@
 """What follows the computing: the answer on screen, the report, and MLflow's view."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,31 +16,32 @@ from cidersim.terminal import notices
 
 def publish(run: Run) -> None:
     folder, settings = run.output_dir, run.settings.tracking
-    results = read_results(folder)
+    studies = read_results(folder)
     paths: list[tuple[str, object]] = [("Store", folder / "store")]
-    for study, asked_for in results.asked_for(run.sweeps).by_study():
-        answer = report_of(study).answer(asked_for)
+    for study in dict.fromkeys(sweep.study for sweep in run.sweeps):
+        answer = report_of(study).answer(studies[study].asked_for(run.sweeps))
         print_section(answer)
         paths += [("Answer", file) for file in export([answer], folder / "answers", "svg")]
-    paths.append(("Report", write_report(results, folder)[0]))
+    paths.append(("Report", write_report(studies, folder)[0]))
     if settings.enabled:
         try:
-            paths += track(results, folder, settings.uri, {sweep.id for sweep in run.sweeps})
+            paths += track(studies, folder, settings.uri, {sweep.id for sweep in run.sweeps})
         except UserError as error:
             notices.print(f"Warning: {error}")
     print_paths(paths)
 
 
 def track(
-    results: Results, folder: Path, uri: str | None, sweep_ids: Collection[str]
+    studies: Mapping[str, Results], folder: Path, uri: str | None, only: Collection[str] = ()
 ) -> list[tuple[str, str]]:
-    """Returns the lines that tell how to see the runs."""
+    """Track every sweep, or `only` those ids. Returns the lines that tell how to see the runs."""
     sweeps = (
         tracking.TrackedSweep(
             sweep, report_of(sweep.study).curves(replace(results, rows=rows)), rows
         )
+        for results in studies.values()
         for sweep, rows in results.by_sweep()
-        if sweep.id in sweep_ids
+        if sweep.id in only or not only
     )
     try:
         pages = tracking.track(sweeps, folder, uri)

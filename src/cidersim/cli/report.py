@@ -40,5 +40,4 @@ def track(
     from cidersim.cli.printing import print_paths
     from cidersim.engine.results import read_results
 
-    results = read_results(folder)
-    print_paths(publish.track(results, folder, uri, results.sweeps))
+    print_paths(publish.track(read_results(folder), folder, uri))

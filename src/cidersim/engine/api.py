@@ -20,5 +20,6 @@ def run(
     frames = []
     for each in plan_runs(compose_sweeps(overrides, multirun=True, config_dir=folder)):
         each.compute(progress)
-        frames.append(read_results(each.output_dir).asked_for(each.sweeps).plain_rows())
-    return pd.concat(frames, ignore_index=True)
+        studies = read_results(each.output_dir).values()
+        frames += [results.asked_for(each.sweeps).plain_rows() for results in studies]
+    return pd.concat([frame for frame in frames if len(frame)], ignore_index=True)

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from cidersim.engine.planning import plan_sweep
-from cidersim.engine.results import read_results
+from cidersim.engine.results import Results, read_results
 from cidersim.engine.store import Store
 from cidersim.engine.sweep import Comparator, Sweep
 from cidersim.engine.workload import comparator_rng, evaluate
@@ -34,7 +34,7 @@ class Rerun:
 
 def replay(output_dir: Path, selection: Sequence[str], out: Path) -> pd.DataFrame:
     """Write the replicate to `out`. Returns each method's stored and new first metric."""
-    rows = _select(read_results(output_dir).rows, selection)
+    rows = _select(_study_meant(read_results(output_dir), selection).rows, selection)
     runs = {run["id"]: run for run in Store(output_dir).runs()}
     seed = int(rows["replicate_seed"].iloc[0])
     replicate, reruns, comparison = None, [], []
@@ -53,6 +53,16 @@ def replay(output_dir: Path, selection: Sequence[str], out: Path) -> pd.DataFram
             reruns.append(Rerun(label, comparator, seed))
     resolve_name(sweep.config["study"]["write_replay"])(replicate, reruns, out)
     return pd.DataFrame(comparison)
+
+
+def _study_meant(studies: dict[str, Results], selection: Sequence[str]) -> Results:
+    """The study that is named, or else the first of those with most of the selection's columns."""
+    columns = {condition.partition("=")[0] for condition in selection}
+
+    def fit(study: str) -> tuple[bool, int]:
+        return f"study={study}" in selection, len(columns & set(studies[study].rows))
+
+    return studies[max(studies, key=fit)]
 
 
 def _select(rows: pd.DataFrame, selection: Sequence[str]) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from cidersim.engine.store import Store
 from cidersim.engine.sweep import Sweep
 from cidersim.errors import UserError
 
+_OUTCOME = ["seconds", "status", "error"]
 _PROVENANCE = ["replicate_seed", "design_id", "method_id", "sweep_id", "run_id", "version"]
 
 
@@ -38,7 +39,8 @@ class Results:
 
     def plain_rows(self) -> pd.DataFrame:
         """With ordinary text columns, which group and filter as users expect."""
-        text = dict.fromkeys(self.rows.select_dtypes("category"), object)
+        categorical = self.rows.select_dtypes("category").items()
+        text = {name: column.cat.categories.dtype for name, column in categorical}
         return self.rows.astype(text).reset_index(drop=True)
 
     def where(self, keep: "pd.Series | np.ndarray") -> "Results":
@@ -56,10 +58,6 @@ class Results:
             ).to_numpy()
         return self.where(keep)
 
-    def by_study(self) -> Iterator[tuple[str, "Results"]]:
-        for study in self.rows["study"].unique():
-            yield study, self.where(self.rows["study"] == study)
-
     def by_sweep(self) -> Iterator[tuple[StoredSweep, pd.DataFrame]]:
         """Each sweep with its rows, in the order in which they first ran."""
         positions = self.rows.groupby("sweep_id", observed=True).indices
@@ -68,14 +66,35 @@ class Results:
                 yield sweep, self.rows.iloc[positions[sweep.id]]
 
 
-def read_results(output_dir: str | Path, superseded: bool = False) -> Results:
+class _Catalogue(NamedTuple):
+    """What the run records say of one study, by id. `asked` is the last run that named each."""
+
+    sweeps: dict[str, StoredSweep]
+    designs: pd.DataFrame
+    methods: pd.DataFrame
+    versions: pd.DataFrame  # by run
+
+
+def read_results(output_dir: str | Path, superseded: bool = False) -> dict[str, Results]:
+    """By study, as each has labels and metrics of its own."""
     store = Store(output_dir)
     rows, runs = store.rows(), store.runs()  # in this order, so that every row has its record
     if rows.empty:
         raise UserError(f"{output_dir} holds no results. Give the output_dir of a run.")
-    sweeps, designs, methods = _catalogue(runs)
     if not rows["run_id"].isin([run["id"] for run in runs]).all():
         raise UserError(f"{store.folder / 'runs'} lacks the records of some rows. Restore them.")
+    found = {}
+    for study in dict.fromkeys(sweep["study"] for run in runs for sweep in run["sweeps"]):
+        catalogue = _catalogue(runs, study)
+        ours = rows["design_id"].isin(catalogue.designs.index)
+        if ours.any():
+            part = rows if ours.all() else rows[ours].dropna(axis=1, how="all")
+            found[study] = _join(part.copy(deep=False), catalogue, superseded)
+    return found
+
+
+def _join(rows: pd.DataFrame, catalogue: _Catalogue, superseded: bool) -> Results:
+    sweeps, designs, methods, versions = catalogue
     for column, table in (("design_id", designs), ("method_id", methods)):
         rows[column] = rows[column].cat.set_categories(table.index)
     if not superseded:
@@ -84,7 +103,6 @@ def read_results(output_dir: str | Path, superseded: bool = False) -> Results:
     rows = rows.take(np.lexsort((codes[0], rows["replicate"], codes[1])))
     rows.index = pd.RangeIndex(len(rows))
 
-    versions = pd.DataFrame({"version": {run["id"]: run["versions"]["cidersim"] for run in runs}})
     columns = (
         _look_up(designs.drop(columns=["key", "asked"]), rows["design_id"])
         | {"replicate": rows["replicate"]}
@@ -92,7 +110,8 @@ def read_results(output_dir: str | Path, superseded: bool = False) -> Results:
         | dict(rows.items())
         | _look_up(versions.loc[rows["run_id"].cat.categories], rows["run_id"])
     )
-    order = [name for name in columns if name not in _PROVENANCE] + _PROVENANCE
+    last = [*_OUTCOME, *_PROVENANCE]
+    order = [name for name in columns if name not in last] + last
     joined = pd.DataFrame({name: columns[name] for name in order}, copy=False)
     return Results(joined, sweeps, methods["settings"].to_dict())
 
@@ -103,16 +122,14 @@ def load_results(output_dir: str | Path, superseded: bool = False) -> pd.DataFra
     Where a cell was computed again after its code changed, only the newer rows are returned,
     unless `superseded` is true.
     """
-    return read_results(output_dir, superseded).plain_rows()
+    studies = read_results(output_dir, superseded).values()
+    return pd.concat([results.plain_rows() for results in studies], ignore_index=True)
 
 
-def _catalogue(
-    runs: list[dict[str, Any]],
-) -> tuple[dict[str, StoredSweep], pd.DataFrame, pd.DataFrame]:
-    """Sweeps, designs and methods by id. `asked` is the last run that named each."""
+def _catalogue(runs: list[dict[str, Any]], study: str) -> _Catalogue:
     sweeps, designs, methods = {}, {}, {}
     for asked, run in enumerate(runs):
-        for sweep in run["sweeps"]:
+        for sweep in (each for each in run["sweeps"] if each["study"] == study):
             names = ["id", "study", "name", "labels", "settings", "seed", "config", "details"]
             coordinates = list(next(iter(sweep["cells"].values())))
             sweeps[sweep["id"]] = StoredSweep(
@@ -127,7 +144,8 @@ def _catalogue(
             for method in sweep["methods"]:
                 methods[method["id"]] = method | {"method": method["name"], "asked": asked}
     tables = [pd.DataFrame(list(found.values()), list(found)) for found in (designs, methods)]
-    return sweeps, tables[0], tables[1]
+    versions = pd.DataFrame({"version": {run["id"]: run["versions"]["cidersim"] for run in runs}})
+    return _Catalogue(sweeps, tables[0], tables[1], versions)
 
 
 def _latest_versions(

@@ -75,7 +75,7 @@ def _measure(config: Config, probes: Probes) -> dict[tuple[str, int], np.ndarray
         ]
     )
     run.compute(progress=False)
-    results = read_results(run.output_dir)
+    results = read_results(run.output_dir)["interaction"]
     scores = {}
     for probe, sweep in zip(probes, run.sweeps, strict=True):
         rows = results.asked_for([sweep]).rows

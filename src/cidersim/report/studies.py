@@ -1,5 +1,6 @@
 """Each study's report is the package `cidersim.report.<study>`."""
 
+from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
@@ -25,13 +26,14 @@ def report_of(study: str) -> StudyReport:
     return cast(StudyReport, import_module(f"cidersim.report.{study}"))
 
 
-def write_report(results: Results, folder: Path) -> tuple[Path, list[Section]]:
-    sections = [s for study, part in results.by_study() for s in report_of(study).sections(part)]
-    rows = results.rows
-    versions = ", ".join(rows["version"].unique())
+def write_report(studies: Mapping[str, Results], folder: Path) -> tuple[Path, list[Section]]:
+    sections = [s for study, part in studies.items() for s in report_of(study).sections(part)]
+    tables = [results.rows for results in studies.values()]
+    n_designs = sum(rows["design_id"].nunique() for rows in tables)
+    versions = sorted({version for rows in tables for version in rows["version"].unique()})
     lead = (
-        f"{len(rows):,} results from {rows['design_id'].nunique():,} designs, "
-        f"computed with cidersim {versions}."
+        f"{sum(map(len, tables)):,} results from {n_designs:,} designs, "
+        f"computed with cidersim {', '.join(versions)}."
     )
     path = folder / "report.html"
     write_page("cidersim report", sections, path, lead)

@@ -40,7 +40,7 @@ def test_order_and_orientation_change_nothing_not_even_q():
 
 
 def test_anndata_brings_its_samples_and_symbols():
-    anndata = pytest.importorskip("anndata")
+    anndata = pytest.importorskip("anndata", reason="needs anndata, which holds pandas below 3")
     from scipy.sparse import csr_matrix
 
     genes = pd.DataFrame({"gene_name": EXPRESSION.index.str.lower()}, EXPRESSION.index)

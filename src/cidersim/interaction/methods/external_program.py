@@ -70,7 +70,7 @@ class ExternalProgram(Method):
 
 
 def _read_scores(file: Path, dataset: Dataset) -> dict[str, np.ndarray]:
-    table = pd.read_csv(file, sep="\t", float_precision="round_trip")
+    table = pd.read_csv(file, sep="\t")
     if not {"tf", "tg", "score"} <= set(table):
         raise MethodFailure(f"the tab-separated columns must be tf, tg, score, not {list(table)}")
     table = table.set_index(["tf", "tg"]).select_dtypes("number")
