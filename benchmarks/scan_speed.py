@@ -15,11 +15,12 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from timing import ONE_THREAD, mgcv_seconds_per_pair
 
+from cidersim import scan
 from cidersim.interaction.catalog import load_method
 from cidersim.interaction.methods.base import Observations
-from cidersim.interaction.scan.ranking import rank_pairs
 
 SAMPLES, TFS, TARGETS, TOP = 803, 834, 12_000, 1000
 REPEAT_UNDER_SECONDS = 2
@@ -32,11 +33,17 @@ def random_cohort(n, n_tfs, n_tgs):
 
 def measure(name, shape, options):
     """Seconds, the least of three runs if they are short, and the process's peak GB."""
-    method, data, times = load_method(name), random_cohort(*shape), []
-    method.warm_up()
+    n, n_tfs, n_tgs = shape
+    normal = np.random.default_rng(0).standard_normal
+    genes = [f"ENSG{number:011}.1" for number in range(n_tfs + n_tgs)]
+    expression = pd.DataFrame(normal((len(genes), n)), genes, copy=False).add_prefix("S")
+    samples = pd.DataFrame({"trait": normal(n)}, expression.columns)
+    options = {"top": TOP, "calibrate": False, "jobs": 1, "quiet": True} | options
+    load_method(name).warm_up()
+    times = []
     while not times or (len(times) < 3 and times[0] < REPEAT_UNDER_SECONDS):
         start = time.process_time()
-        rank_pairs(data, method, jobs=1, **{"top": TOP, "calibrate": False} | options)
+        scan(expression, samples, tfs=genes[:n_tfs], method=name, **options)
         times.append(time.process_time() - start)
     return min(times), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 

@@ -8,9 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from cidersim.engine.isolation import ONE_THREAD
 from cidersim.interaction.methods.base import Observations
-
-ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 def mgcv_fits(data: Observations, pairs: np.ndarray) -> pd.DataFrame:

@@ -3,9 +3,8 @@
 import sys
 from collections.abc import Callable
 
-import typer
-
 from cidersim.cli import power, replay, report, run, scan
+from cidersim.cli.group import command_group
 from cidersim.cli.guard import plain_errors
 from cidersim.errors import unknown_choice
 
@@ -30,13 +29,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
 
 
 def main() -> None:
-    app = typer.Typer(
-        help=f"{HELP}\n{run.choices_help()}",
-        add_completion=False,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    )
+    app = command_group(f"{HELP}\n{run.choices_help()}")
     for name, command in COMMANDS.items():
         app.command(name)(command)
     arguments = sys.argv[1:]

@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Context, Option
 
 from cidersim.cli import mbcausal_tables
+from cidersim.cli.group import command_group
 from cidersim.cli.guard import plain_errors
 from cidersim.cli.mbcausal_flags import ConfigFile, Jobs, experiments, overrides_from
 from cidersim.errors import UserError, unknown_choice
@@ -89,20 +90,10 @@ def generate(
 
 
 def application() -> typer.Typer:
-    app, sim = (
-        typer.Typer(
-            help=text,
-            no_args_is_help=True,
-            add_completion=False,
-            rich_markup_mode=None,
-            pretty_exceptions_enable=False,
-            context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-        )
-        for text in (
-            "Find groups of gut species that precede an outcome, and test that pipeline.",
-            "Simulated cohorts with a planted cause, and experiments on them.",
-        )
+    app = command_group(
+        "Find groups of gut species that precede an outcome, and test that pipeline."
     )
+    sim = command_group("Simulated cohorts with a planted cause, and experiments on them.")
     sim.command("list")(list_experiments)
     for command in (generate, run, mbcausal_tables.calibrate):
         sim.command(context_settings=_TAKES_SETTINGS)(command)

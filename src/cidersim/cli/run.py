@@ -24,7 +24,8 @@ def run(
     ] = False,
     config_dir: ConfigDir = None,
     cfg: Annotated[
-        str | None, typer.Option(metavar="job", help="Print the composed config and stop.")
+        str | None,
+        typer.Option("--cfg", "-c", metavar="job", help="Print the composed config and stop."),
     ] = None,
 ) -> None:
     """Run a study (the default, so the word may be left out)."""

@@ -16,11 +16,9 @@ from cidersim.interaction.methods.python_function import LiveFunction
 from cidersim.locations import CONF_DIR
 
 
-def method_configs() -> dict[str, dict[str, Any]]:
-    """The config of each built-in method."""
-    files = sorted((CONF_DIR / "comparator").glob("*.yaml"))
-    loaded = {file.stem: _read(file) for file in files}
-    return {name: config[name] for name, config in loaded.items() if name in config}
+def method_names() -> list[str]:
+    files = (CONF_DIR / "comparator").glob("*.yaml")
+    return sorted(file.stem for file in files if file.stem != "all")
 
 
 def build_method(name: str, config: Any) -> Method:
@@ -45,10 +43,10 @@ def load_method(method: str | Path | Method | Callable[..., Any], **settings: An
             raise UserError(f"{name} must hold one method's name and, below that, its settings.")
         [name] = configs
     else:
-        configs = method_configs()
-        configs.pop("oracle", None)  # it must be told a simulation's design
-        if name not in configs:
-            raise unknown_choice("method", name, configs)
+        choices = [each for each in method_names() if each != "oracle"]  # it needs a design
+        if name not in choices:
+            raise unknown_choice("method", name, choices)
+        configs = _read(CONF_DIR / "comparator" / f"{name}.yaml")
     return build_method(name, configs[name] | settings)
 
 

@@ -19,7 +19,7 @@ from cidersim.tables.numbers import counts_rows
 from cidersim.tables.samples import as_table, read_table
 
 # Only Ensembl's: the .7 of a symbol such as RP11-34P13.7 is part of the name.
-_VERSION = re.compile(r"^(ENS[A-Z]*\d+)\.\d+(?=$|_PAR_Y$)")
+_VERSIONED = re.compile(r"(ENS[A-Z]*\d+)\.\d+(_PAR_Y|)")
 _IS_TF = "istf"  # the column of the Lambert catalogue, which also lists genes that are not TFs
 
 
@@ -96,7 +96,8 @@ def symbols(matrix: Matrix) -> list[str] | None:
 
 
 def unversioned(gene: str) -> str:
-    return _VERSION.sub(r"\1", gene)
+    found = _VERSIONED.fullmatch(gene)
+    return found[1] + found[2] if found else gene
 
 
 def _rows_by_name(matrix: Matrix) -> dict[str, list[int]]:

@@ -43,7 +43,7 @@ class Matrix:
 
     def take_columns(self, columns: np.ndarray) -> "Matrix":
         column_ids = [self.column_ids[i] for i in columns]
-        return replace(self, values=self.values.take(columns, axis=1), column_ids=column_ids)
+        return replace(self, values=self.values[:, columns], column_ids=column_ids)
 
 
 def as_matrix(source: Any, name: str) -> Matrix:
@@ -79,7 +79,8 @@ def read_matrix(path: str | PathLike) -> Matrix:
 
 
 def as_text(cells: Any) -> list[str]:
-    return ["" if pd.isna(cell) else str(cell).strip() for cell in cells]
+    cells = cells.tolist() if hasattr(cells, "tolist") else cells  # far quicker to walk
+    return [str(cell).strip() if type(cell) is str or not pd.isna(cell) else "" for cell in cells]
 
 
 def _sort_columns(header: list[str], records: list[Line]) -> tuple[list[int], list[int]]:

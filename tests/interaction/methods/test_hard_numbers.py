@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from cidersim.interaction.catalog import load_method, method_configs
+from cidersim.interaction.catalog import load_method, method_names
 from cidersim.interaction.methods.base import Observations
 from cidersim.interaction.methods.halves import TwoGroupMethod, low_half
 
-NAMES = sorted(set(method_configs()) - {"oracle", "pygam"})
+NAMES = sorted(set(method_names()) - {"oracle", "pygam"})
 WITHOUT_P_VALUES = {"cider_bayes", "dingo", "discordant", "liquid_association"}
 PLANTED = (0, 0)
 

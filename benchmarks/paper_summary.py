@@ -1,0 +1,69 @@
+"""The tables and figures of docs/results.md, from the store of `experiment=paper`.
+
+python benchmarks/paper_summary.py OUTPUT_DIR
+"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cidersim.engine.results import read_results
+from cidersim.report.figures import plot_file
+from cidersim.report.interaction.comparison import comparisons, mean_over_cells
+from cidersim.report.interaction.plots import map_plot, reference_of
+
+FIGURES = Path(__file__).parents[1] / "docs" / "figures"
+OLDER = ["diffcorr", "discordant", "dingo"]
+
+
+def grid_means(comparison):
+    """Each method's MAP over the grid, and CIDER's paired lead over the best older method."""
+    cider, ap = reference_of(comparison), comparison.ap
+    best = mean_over_cells(ap[OLDER], []).set_index("method")["mean"].idxmax()
+    ap = ap.assign(lead=ap[cider] - ap[best], gain=ap["cider_bayes"] - ap[cider])
+    ap = ap.rename(columns={cider: "CIDER", "oracle (told the design)": "oracle"})
+    return mean_over_cells(ap, []).set_index("method")[["mean", "error"]].unstack()
+
+
+def show(title, table):
+    cells = table["mean"].map("{:.3f}".format) + (1.96 * table["error"]).map(" ± {:.3f}".format)
+    print(f"\n{title}\n{cells.to_string()}")
+
+
+def difference(table, level, first, second):
+    """Of independent sweeps."""
+    one, other = table.xs(first, level=level), table.xs(second, level=level)
+    parts = {"mean": one["mean"] - other["mean"], "error": np.hypot(one["error"], other["error"])}
+    return pd.concat(parts, axis=1)
+
+
+def main(folder):
+    results = read_results(folder)["interaction"]
+    found = comparisons(results)
+    key = ["stage", "form", "sep"]
+    designs = pd.MultiIndex.from_frame(pd.DataFrame([each.sweep.labels for each in found])[key])
+    table = pd.DataFrame(map(grid_means, found), designs)
+    show("MAP over the grid", table)
+    show("v2 less v1", difference(table, "sep", "v2", "v1"))
+    show("Stage 4 less stage 3", difference(table, "stage", 4, 3))
+
+    rows = results.plain_rows()
+    failed = (rows["status"] != "ok").groupby([rows["method"], rows["n"]]).mean().unstack()
+    print(f"\nShare of failures\n{failed[failed.any(axis=1)].round(3).to_string()}")
+    print(f"\nMinutes in each method\n{rows.groupby('method')['seconds'].sum().div(60).round(1)}")
+
+    main_panels = [
+        each
+        for each, (stage, _, sep) in zip(found, designs, strict=True)
+        if stage % 2 and sep == "v2"
+    ]
+    plots = {"map": replace(map_plot(main_panels), columns=3), "map_all": map_plot(found)}
+    for name, plot in plots.items():
+        (FIGURES / f"{name}.svg").write_bytes(plot_file(plot, "svg"))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
