@@ -16,8 +16,9 @@ from cidersim.microbiome.evaluate.statistics import community_statistics
 from cidersim.microbiome.pipeline.factors import centred_log_ratio
 from cidersim.microbiome.pipeline.models import regression_for
 from cidersim.microbiome.pipeline.nmf import factorise
-from cidersim.microbiome.pipeline.regression import benjamini_hochberg, select_factors
+from cidersim.microbiome.pipeline.regression import select_factors
 from cidersim.microbiome.pipeline.visits import Visits, centre_within
+from cidersim.multiplicity import benjamini_hochberg
 
 
 def test_clr_follows_its_definition_in_any_unit():
@@ -81,7 +82,9 @@ def test_the_pair_models_match_statsmodels(model):
     table = table.dropna()
     if model == "centred_baseline":
         table["y"] -= table.groupby("id")["y"].transform("mean")
-    pairs = table.join(table.groupby("id").shift(-1), rsuffix="2").query("8 <= week2 - week <= 12")
+    pairs = table.join(table.groupby("id").shift(-1).add_suffix("2")).query(
+        "8 <= week2 - week <= 12"
+    )
     formula = "I(y2 - y) ~ x" if model == "change_score" else "y2 ~ x + y"
     regression = regression_for(
         scores, Visits(cohort.patient, cohort.week), outcome, settings(model=model)

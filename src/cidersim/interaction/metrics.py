@@ -3,6 +3,7 @@
 import numpy as np
 
 from cidersim.interaction.methods.base import Scores
+from cidersim.multiplicity import benjamini_hochberg
 
 LEVEL = 0.05
 
@@ -26,10 +27,7 @@ def testing_metrics(log10_p: np.ndarray, truth: np.ndarray) -> dict[str, float]:
     """Type I error, then power and false discovery proportion after Benjamini–Hochberg."""
     tested = ~np.isnan(log10_p)
     p, planted = 10.0 ** log10_p[tested], truth[tested]
-    # Written out, as importing statsmodels would add a second to the start of every worker.
-    ordered = np.sort(p)
-    passing = ordered[ordered <= LEVEL * np.arange(1, p.size + 1) / p.size]
-    reported = p <= passing.max(initial=-1)
+    reported = benjamini_hochberg(p) <= LEVEL
     return {
         "type1_error": float(np.sum(p[~planted] < LEVEL) / max(np.sum(~planted), 1)),
         "power": float(np.sum(reported & planted) / truth.sum()),

@@ -10,6 +10,7 @@ from scipy.special import stdtr, stdtrit
 
 from cidersim.errors import UserError
 from cidersim.microbiome.pipeline.visits import by_patient
+from cidersim.multiplicity import benjamini_hochberg
 
 MIN_PATIENTS = 8
 _MIN_RESIDUAL_DF = 5
@@ -92,11 +93,3 @@ def select_factors(regression: Regression, fdr: float) -> Findings:
     interval = estimate - margin, estimate + margin
     counts = regression.n_rows, regression.n_patients
     return Findings(estimate, error, *interval, p, q, q <= fdr, given, *counts)
-
-
-def benjamini_hochberg(p: np.ndarray) -> np.ndarray:
-    # SciPy's and statsmodels' versions take longer to import than a cohort takes to analyse.
-    descending = np.argsort(-p)
-    q = np.empty_like(p)
-    q[descending] = np.minimum.accumulate(p[descending] * len(p) / np.arange(len(p), 0, -1))
-    return q
