@@ -17,7 +17,6 @@ SCAN = "--expression d/expression.tsv --samples d/samples.tsv --trait trait --tf
 REFUSED = ["cidersim stage=1 form=quadratic", "cidersim comparator.dingo.bootstraps=0"]
 COMMANDS = [
     "cidersim --help",
-    "cidersim jobs=2",  # with nothing left to compute
     "cidersim report outputs",
     "cidersim replay outputs n=215 beta=0.774 sigma=0.774 replicate=0 --out d",
     f"cidersim scan {SCAN} --method cider_linear --out linear.tsv",
@@ -62,6 +61,7 @@ def main(folder):
     for name in ("compiles", "compiled"):
         run(f"cidersim grid=quick comparator=all replicates=2 output_dir={name}")
     one, two = run("cidersim jobs=1 output_dir=one"), run("cidersim jobs=2")
+    fixed = run("cidersim jobs=1 output_dir=one")  # with nothing left to compute
     for line in COMMANDS:
         run(line)
 
@@ -69,7 +69,10 @@ def main(folder):
 
     in_methods = load_results(f"{folder}/one")["seconds"].sum()
     print(f"Two cores are {one.wall / two.wall:.2f} times as fast as one.")
-    print(f"Of the run on one core, {1 - in_methods / one.wall:.1%} is outside the methods.")
+    print(f"Of the run on one core, {1 - in_methods / one.wall:.1%} is outside the methods:")
+    print(
+        f"{fixed.wall / one.wall:.1%} is start-up, report and MLflow, and the rest is the engine."
+    )
 
 
 if __name__ == "__main__":

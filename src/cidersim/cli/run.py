@@ -1,6 +1,8 @@
 """The default command: run the sweeps that Hydra overrides describe."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from textwrap import fill
 from typing import Annotated
@@ -58,7 +60,9 @@ def run_overrides(
             launchers.launch(configs, overrides)
         else:
             for each in runs:
-                each.compute()
+                each.compute(
+                    meanwhile=partial(_import_for_publishing, each.settings.tracking.enabled)
+                )
     except (KeyboardInterrupt, OSError):
         notices.print("Stopped. Finished work is kept, and the same command resumes.")
         raise
@@ -66,6 +70,15 @@ def run_overrides(
 
     for each in runs:
         publish(each)
+
+
+def _import_for_publishing(tracked: bool) -> None:
+    """Seconds of imports, which would otherwise leave every other core idle at the end."""
+    from cidersim.cli import publish
+
+    if tracked:
+        with suppress(Exception):  # `publish` meets the fault again, and reports it
+            publish.tracking.import_mlflow()
 
 
 def choices_help() -> str:

@@ -36,6 +36,8 @@ def compose_sweeps(
     overrides: Sequence[str], multirun: bool = False, config_dir: Path | None = None
 ) -> list[Config]:
     """A config for each sweep that the overrides, and the experiment that they name, ask for."""
+    if config_dir or any("experiment" in override for override in overrides):
+        _register_experiments()
     with one_line_errors(), hydra_session():
         search_path = [] if config_dir is None else [_search_path(config_dir)]
         configs = []
@@ -50,7 +52,6 @@ def compose_sweeps(
 
 @contextmanager
 def hydra_session() -> Iterator[None]:
-    _register_experiments()
     # A caller may be a Hydra application itself; its instance is put back afterwards.
     theirs = GlobalHydra.instance().hydra
     GlobalHydra.instance().clear()

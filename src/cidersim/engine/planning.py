@@ -1,6 +1,6 @@
 """From configs to sweeps, with every fault found before any work."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -26,12 +26,16 @@ class Run:
     def output_dir(self) -> Path:
         return Path(self.settings.output_dir)
 
-    def compute(self, progress: bool = True) -> None:
+    def compute(
+        self, progress: bool = True, meanwhile: Callable[[], object] = lambda: None
+    ) -> None:
         from cidersim.engine.runner import run_sweeps  # pandas is not needed to refuse a config
         from cidersim.engine.store import Store
 
         store = Store(self.output_dir)
-        run_sweeps(self.sweeps, store, self.executor, self.settings.retry_failed, progress)
+        run_sweeps(
+            self.sweeps, store, self.executor, self.settings.retry_failed, progress, meanwhile
+        )
 
 
 def plan_sweep(config: Config) -> Sweep:

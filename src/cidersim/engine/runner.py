@@ -1,7 +1,7 @@
 """Runs the tasks that the store lacks."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from datetime import timedelta
 
@@ -25,7 +25,9 @@ def run_sweeps(
     executor: Executor,
     retry_failed: bool = False,
     progress: bool = True,
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> None:
+    """`meanwhile` is called at most once, when the workers are busy and this process is not."""
     total = sum(len(sweep.cells_by_id) * sweep.replicates for sweep in sweeps)
     if total > MAX_TASKS:
         raise UserError(f"That is {total:,} replicates, and one run takes at most {MAX_TASKS:,}.")
@@ -52,8 +54,10 @@ def run_sweeps(
                 writer.add(outcome.rows)
                 advance(1)
                 seconds += outcome.seconds
-                if progress and finished == min(_TASKS_FOR_ESTIMATE, len(tasks) // 4):
-                    _print_estimate(seconds / finished * len(tasks), executor.workers())
+                if finished == min(_TASKS_FOR_ESTIMATE, len(tasks) // 4):
+                    if progress:
+                        _print_estimate(seconds / finished * len(tasks), executor.workers())
+                    meanwhile()
 
 
 def _missing_tasks(sweeps: Sequence[Sweep], store: Store, retry_failed: bool) -> Iterator[Task]:

@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -54,17 +55,23 @@ def ui_command(output_dir: Path) -> str:
     return f"{quiet} {shlex.join(mlflow)}"
 
 
-def track(sweeps: Iterable[TrackedSweep], output_dir: Path, uri: str | None = None) -> list[str]:
-    """Bring each sweep's run up to date, on SQLite in `output_dir` or at `uri`.
-
-    Returns the addresses of the UI's pages that list them.
-    """
+def import_mlflow() -> None:
+    """Late, as it takes seconds, and after the settings that it reads on import."""
     os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
     # By default MLflow retries a dead server for minutes.
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "20")
     os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "ERROR")
     os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
+    import_module("mlflow.store.tracking.sqlalchemy_store")
+
+
+def track(sweeps: Iterable[TrackedSweep], output_dir: Path, uri: str | None = None) -> list[str]:
+    """Bring each sweep's run up to date, on SQLite in `output_dir` or at `uri`.
+
+    Returns the addresses of the UI's pages that list them.
+    """
+    import_mlflow()
     from mlflow import MlflowClient
 
     pages = {}

@@ -1,5 +1,7 @@
 """This machine's cores, through joblib."""
 
+import atexit
+import gc
 import os
 import pickle
 import signal
@@ -69,6 +71,8 @@ class LocalExecutor:
 
 def _start_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C for all
+    gc.set_threshold(100_000)  # which quickens the imports
+    atexit.register(gc.freeze)  # and the exit
     when_orphaned(parent, lambda: os._exit(1))
 
 
