@@ -80,7 +80,9 @@ def _settle_kind(matrix: Matrix, stated: str, option: str) -> str:
         raise UserError(f"{matrix.name} holds small fractions, not counts. Use {option}normalised.")
     if stated != "auto":
         return stated
-    if (negative and (values < 0).mean() > 0.05) or not (whole or linear_scale):
+    if (negative and np.count_nonzero(values < 0) > 0.05 * values.size) or not (
+        whole or linear_scale
+    ):
         return "normalised"
     if not negative and not whole and np.allclose(values.sum(axis=0), 1e6, rtol=1e-3):
         return "linear"  # CPM or TPM

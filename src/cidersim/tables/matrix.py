@@ -42,6 +42,8 @@ class Matrix:
         return Matrix(self.values[rows], row_ids, self.column_ids, self.name, annotations)
 
     def take_columns(self, columns: np.ndarray) -> "Matrix":
+        if np.array_equal(columns, np.arange(len(self.column_ids))):
+            return self
         column_ids = [self.column_ids[i] for i in columns]
         return replace(self, values=self.values[:, columns], column_ids=column_ids)
 

@@ -20,6 +20,8 @@ from cidersim.tables.genes import GeneList, as_gene_list, find_genes, symbols
 from cidersim.tables.matrix import Matrix, as_matrix, as_text
 from cidersim.tables.samples import Matched, as_table, match_samples, refuse_duplicates
 
+_CACHED_NUMBERS = 50_000
+
 
 @dataclass(frozen=True)
 class Inputs:
@@ -74,7 +76,9 @@ def load_cohort(inputs: Inputs) -> Cohort:
     if phrases:
         notes.append(f"Covariates: {', '.join(phrases)}.")
 
-    matrix = matched.matrix.take_columns(samples)
+    # In the table's own order for now, which spares a copy when every sample is used.
+    in_table_order = np.sort(samples)
+    matrix = matched.matrix.take_columns(in_table_order)
     del matched  # a large table is held at most twice
     is_tf, is_tg = _roles(matrix, tf_list, tg_list, notes)
     incomplete = np.flatnonzero(has_gaps(matrix) & (is_tf | is_tg))
@@ -90,8 +94,11 @@ def load_cohort(inputs: Inputs) -> Cohort:
     tfs, tgs = _genes(matrix, tf_rows), _genes(matrix, tg_rows)
     refuse_duplicates(tfs.ids + tgs.ids, "gene", matrix.name)
     notes.append(f"Scanning {len(tf_rows):,} TFs × {len(tg_rows):,} targets.")
-    arrays = (_by_sample(matrix, tf_rows), _by_sample(matrix, tg_rows), trait.values[samples])
-    return Cohort(Observations(*arrays, coded), tfs, tgs, trait, notes)
+    order = np.searchsorted(in_table_order, samples)
+    tf_values, tg_values = (_by_sample(matrix, rows, order) for rows in (tf_rows, tg_rows))
+    return Cohort(
+        Observations(tf_values, tg_values, trait.values[samples], coded), tfs, tgs, trait, notes
+    )
 
 
 def _variables(inputs: Inputs, matched: Matched) -> tuple[Variable, list[Variable]]:
@@ -170,9 +177,11 @@ def _genes(matrix: Matrix, rows: np.ndarray) -> Genes:
     return Genes([matrix.row_ids[row] for row in rows], known and [known[row] for row in rows])
 
 
-def _by_sample(matrix: Matrix, rows: np.ndarray) -> np.ndarray:
-    """(samples, rows), filled in slices to spare a second copy."""
-    values = np.empty((len(matrix.column_ids), len(rows)))
-    for start in range(0, len(rows), 256):
-        values[:, start : start + 256] = matrix.values[rows[start : start + 256]].T
-    return values
+def _by_sample(matrix: Matrix, rows: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """(samples, rows) with each gene in one piece of memory, filled in slices to spare a copy."""
+    values = np.empty((len(rows), len(order)))
+    step = max(8, _CACHED_NUMBERS // len(order))
+    for start in range(0, len(rows), step):
+        few = slice(start, start + step)
+        matrix.values[rows[few]].take(order, axis=1, out=values[few], mode="clip")
+    return values.T
