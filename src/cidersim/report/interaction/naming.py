@@ -15,9 +15,9 @@ ORACLE = "oracle"
 _STYLES = {
     "cider_gam": line_style(palette.BLUE, "o"),
     "cider_linear": line_style(palette.SKY, "o"),
-    "cider_bayes": line_style(palette.VERMILION, "D"),
+    "cider_bayes": line_style(palette.VERMILION, "D") | {"zorder": 1.9, "linewidth": 2.2},
     "diffcorr": line_style(palette.ORANGE, "s"),
-    "dgca": line_style(palette.WINE, "v", ":"),  # dotted, as it lies on DiffCorr
+    "dgca": line_style(palette.GREY, "v", ":"),  # dotted, as it lies on DiffCorr
     "discordant": line_style(palette.GREEN, "^"),
     "dingo": line_style(palette.PURPLE, "P"),
     "liquid_association": line_style(palette.OLIVE, "<"),
@@ -40,16 +40,18 @@ def shown_name(name: str) -> str:
     return f"{name} (told the design)" if name == ORACLE else name
 
 
+def in_order(name: str) -> tuple[bool, int, str]:
+    """The built-in methods, then the user's, then the ceiling."""
+    order = list(_STYLES)
+    return name == ORACLE, order.index(name) if name in order else len(order), name
+
+
 def shown_methods(results: Results) -> dict[str, ShownMethod]:
     """By method_id, in the order of the legend."""
     found = results.rows.drop_duplicates("method_id")
     names = dict(zip(found["method_id"], found["method"], strict=True))
-    order = list(_STYLES)
     shown = {}
-    for name in sorted(
-        set(names.values()),
-        key=lambda n: (n == ORACLE, n not in order, n in order and order.index(n), n),
-    ):
+    for name in sorted(set(names.values()), key=in_order):
         variants = {key: results.method_settings[key] for key in names if names[key] == name}
         labels = _told_apart({key: shown_name(name) for key in variants}, variants)
         colour = _OTHER_COLOURS[zlib.crc32(name.encode()) % len(_OTHER_COLOURS)]

@@ -15,6 +15,7 @@ from cidersim.report.blocks import Plot
 from cidersim.report.palette import GREY, draw_band, line_style
 
 from .comparison import Comparison
+from .naming import in_order
 
 _GUIDE = line_style(GREY, "", ":") | {"linewidth": 1}
 _MOST_TICKS = 6
@@ -120,7 +121,8 @@ def _plot(
 
 
 def _legend(comparisons: Sequence[Comparison]) -> dict[str, dict[str, Any]]:
-    return {label: method.style for each in comparisons for label, method in each.methods.items()}
+    shown = [method for each in comparisons for method in each.methods.values()]
+    return {method.label: method.style for method in sorted(shown, key=lambda m: in_order(m.name))}
 
 
 def _against_size(
