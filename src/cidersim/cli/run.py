@@ -82,11 +82,11 @@ def _import_for_publishing(tracked: bool) -> None:
 
 
 def choices_help() -> str:
-    folders = {name: CONF_DIR / name for name in ("stage", "form", "sep", "grid", "comparator")}
-    folders |= {name: CONF_DIR / name for name in ("data", "executor")}
+    groups = ("stage", "form", "sep", "grid", "comparator", "data", "executor")
+    folders = {name: CONF_DIR / name for name in groups} | {"experiment": EXPERIMENTS_DIR}
     lines = {
         name: ", ".join(sorted(file.stem for file in folder.glob("*.yaml")))
-        for name, folder in (folders | {"experiment": EXPERIMENTS_DIR}).items()
+        for name, folder in folders.items()
     }
     lines["settings"] = "replicates, seed, jobs, output_dir, and all that --cfg job prints"
     return "\b\n" + "\n".join(
